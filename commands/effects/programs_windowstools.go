@@ -1,0 +1,3 @@
+package effects
+
+func windowsProgram(string) program { return nil }
