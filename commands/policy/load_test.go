@@ -140,7 +140,7 @@ func TestBrokenFileKeepsOnlyProtections(t *testing.T) {
 		{kept + strings.Repeat("#\n", maxUserBytes), "larger than the limit"},
 		{loose + "  protected_paths: [keep]\n", `did you mean "protectedPaths"?`},
 		{loose + "protectedPaths: [keep]\n", `c:7: key "protectedPaths" belongs in the "guard" section`},
-		{strings.Replace(kept, "guard", "gaurd", 1), `c:1: unknown key "gaurd"; did you mean "guard"?`},
+		{strings.Replace(kept, "guard", "guadr", 1), `c:1: unknown key "guadr"; did you mean "guard"?`},
 		{"{\n\"enabled\": false\n\"strict\": true,\n\"protectedPaths\": [\n\"keep\"\n]\n}", "c:"},
 	} {
 		dir := t.TempDir()
