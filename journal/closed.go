@@ -1,0 +1,202 @@
+package journal
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"wakebook/events"
+	"wakebook/journal/disk"
+)
+
+// A closed segment is a valid zstd file that expands to the open one. Its index
+// is a skippable frame at the end: the entries, their count, and a checksum.
+const (
+	blockTarget    = 256 << 10
+	maxBlock       = blockTarget + frameHeader + events.MaxRecord
+	skippableMagic = 0x184D2A57
+	indexEntrySize = 16
+	maxSalvage     = 256 << 20
+)
+
+var errBadIndex = errors.New("the block index is damaged")
+
+type block struct {
+	firstSeq          uint64
+	rawSize, size     int64
+	rawOffset, offset int64 // sums of the sizes before it
+}
+
+var blockDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(8<<20))
+})
+
+var blockEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+})
+
+// CloseSegments seals the journal and compresses every full segment. If
+// another process is at it, that one is left to it.
+func (j *Journal) CloseSegments() error {
+	unlock, err := disk.TryLock(j.LockPath("close"))
+	if errors.Is(err, disk.ErrBusy) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	segments, err := j.segments()
+	if err != nil || len(segments) == 0 {
+		return err
+	}
+	if _, err := j.Seal(); err != nil {
+		return err
+	}
+	for _, s := range segments[:len(segments)-1] {
+		if !s.open {
+			continue
+		}
+		if err := j.closeSegment(s.first); err != nil {
+			return fmt.Errorf("close segment %s: %w", segmentName(s.first, openExt), err)
+		}
+	}
+	return nil
+}
+
+func (j *Journal) closeSegment(first uint64) error {
+	open, closed := j.segmentPath(first, openExt), j.segmentPath(first, closedExt)
+	data, err := os.ReadFile(open)
+	if err != nil {
+		return err
+	}
+	found := splitFrames(data, first, 0, allDurable)
+	if len(found.bad) > 0 || len(found.records) == 0 {
+		return nil // a damaged segment stays as it was found
+	}
+	stale, _ := filepath.Glob(filepath.Join(j.Path("journal"), "*"+closedExt+".*"+disk.TempSuffix))
+	for _, name := range stale {
+		_ = os.Remove(name)
+	}
+	if err := disk.Replace(closed, func(w io.Writer) error { return writeClosed(w, data, found.records) }); err != nil {
+		return err
+	}
+	unlock, err := disk.Lock(j.LockPath("journal"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return os.Remove(open)
+}
+
+func writeClosed(w io.Writer, data []byte, records []Record) error {
+	enc, err := blockEncoder()
+	if err != nil {
+		return err
+	}
+	le := binary.LittleEndian
+	var out, index []byte
+	for len(records) > 0 {
+		head, n := records[0], 1
+		for n < len(records) && records[n].Offset-head.Offset < blockTarget {
+			n++
+		}
+		raw := data[head.Offset:records[n-1].end()]
+		out = enc.EncodeAll(raw, out[:0])
+		if _, err := w.Write(out); err != nil {
+			return err
+		}
+		index = le.AppendUint32(le.AppendUint32(le.AppendUint64(index, head.Seq), uint32(len(raw))), uint32(len(out)))
+		records = records[n:]
+	}
+	out = le.AppendUint32(le.AppendUint32(out[:0], skippableMagic), uint32(len(index)+8))
+	out = le.AppendUint32(append(out, index...), uint32(len(index)/indexEntrySize))
+	_, err = w.Write(disk.AppendSum(out, 0))
+	return err
+}
+
+func readIndex(f *os.File) ([]block, error) {
+	le := binary.LittleEndian
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	var count [4]byte
+	if info.Size() < 16 {
+		return nil, errBadIndex
+	}
+	if _, err := f.ReadAt(count[:], info.Size()-8); err != nil {
+		return nil, err
+	}
+	start := info.Size() - 16 - int64(le.Uint32(count[:]))*indexEntrySize
+	if start < 0 {
+		return nil, errBadIndex
+	}
+	data, _, err := disk.ReadFrom(f, start)
+	if err != nil {
+		return nil, err
+	}
+	data, ok := disk.Checked(data)
+	if !ok || int64(len(data)+disk.SumSize) != info.Size()-start {
+		return nil, errBadIndex
+	}
+	var blocks []block
+	var next block
+	for data = data[8 : len(data)-4]; len(data) > 0; data = data[indexEntrySize:] {
+		next.firstSeq, next.rawSize, next.size = le.Uint64(data), int64(le.Uint32(data[8:])), int64(le.Uint32(data[12:]))
+		if next.rawSize > maxBlock {
+			return nil, errBadIndex
+		}
+		blocks = append(blocks, next)
+		next.rawOffset += next.rawSize
+		next.offset += next.size
+	}
+	if next.offset != start {
+		return nil, errBadIndex
+	}
+	return blocks, nil
+}
+
+// read expands b and returns its frames from offset skipTo of the segment.
+func (b block) read(f *os.File, segment uint64, skipTo int64) piece {
+	dec, err := blockDecoder()
+	if err != nil {
+		return piece{err: err}
+	}
+	packed := make([]byte, b.size)
+	if _, err := f.ReadAt(packed, b.offset); err != nil {
+		return piece{err: err}
+	}
+	// Spare room lets the decoder take its fast path.
+	raw, err := dec.DecodeAll(packed, make([]byte, 0, b.rawSize+64))
+	if err != nil || int64(len(raw)) != b.rawSize {
+		return piece{broken: fmt.Sprintf("the compressed block at byte %d is damaged", b.offset)}
+	}
+	skip := min(max(skipTo-b.rawOffset, 0), b.rawSize)
+	p := piece{frames: splitFrames(raw[skip:], segment, b.rawOffset+skip, allDurable)}
+	if skip == 0 && len(p.records) > 0 && p.records[0].Seq != b.firstSeq {
+		p.broken = errBadIndex.Error()
+	}
+	return p
+}
+
+// salvage reads as much as it can of a closed segment that has lost its index.
+func salvage(f *os.File, segment uint64, skipTo int64) piece {
+	dec, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, math.MaxInt64)), zstd.WithDecoderMaxMemory(8<<20))
+	if err != nil {
+		return piece{err: err}
+	}
+	defer dec.Close()
+	raw, _ := io.ReadAll(io.LimitReader(dec, maxSalvage))
+	skip := min(skipTo, int64(len(raw)))
+	return piece{frames: splitFrames(raw[skip:], segment, skip, allDurable), broken: errBadIndex.Error()}
+}

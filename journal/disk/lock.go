@@ -1,0 +1,88 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrBusy reports a lock that another process holds.
+var ErrBusy = errors.New("held by another process")
+
+// Unlock releases a lock. The operating system does the same when its holder dies.
+type Unlock func()
+
+// Lock waits for the exclusive lock at path.
+func Lock(path string) (Unlock, error) { return acquire(path, (*flock.Flock).Lock) }
+
+// Share waits for a shared lock at path.
+func Share(path string) (Unlock, error) { return acquire(path, (*flock.Flock).RLock) }
+
+// TryLock takes the exclusive lock at path, or fails with ErrBusy.
+func TryLock(path string) (Unlock, error) {
+	return acquire(path, func(l *flock.Flock) error {
+		ok, err := l.TryLock()
+		if err == nil && !ok {
+			return ErrBusy
+		}
+		return err
+	})
+}
+
+// Held reports whether any process holds the lock at path.
+func Held(path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	unlock, err := TryLock(path)
+	if err == nil {
+		unlock()
+	}
+	return errors.Is(err, ErrBusy)
+}
+
+// LockWithin is Lock, failing with ErrBusy after the given wait. It queues in
+// the kernel and does not poll, so it gets the lock the moment that it is free.
+func LockWithin(path string, wait time.Duration) (Unlock, error) {
+	type result struct {
+		unlock Unlock
+		err    error
+	}
+	got, gaveUp := make(chan result), make(chan struct{})
+	go func() {
+		unlock, err := Lock(path)
+		select {
+		case got <- result{unlock, err}:
+		case <-gaveUp:
+			if err == nil {
+				unlock()
+			}
+		}
+	}()
+	select {
+	case r := <-got:
+		return r.unlock, r.err
+	case <-time.After(wait):
+		close(gaveUp)
+		return nil, fmt.Errorf("lock %s: %w", path, ErrBusy)
+	}
+}
+
+func acquire(path string, take func(*flock.Flock) error) (Unlock, error) {
+	l := flock.New(path, flock.SetPermissions(FileMode))
+	err := take(l)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.Mkdir(filepath.Dir(path), DirMode); err == nil || errors.Is(err, fs.ErrExist) {
+			err = take(l)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock: %w", err)
+	}
+	return func() { _ = l.Unlock() }, nil
+}
