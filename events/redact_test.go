@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// In redactCases, «» stands around exactly what must be replaced.
+// In redactCases, «» stands around exactly what must be replaced, and ⏎ for a newline.
 const redactCases = `
 deploy --password «hunter» --verbose
 deploy --token=«abc» --api-key '«a b»' --client-secret "«x\"y»" now
@@ -58,6 +58,15 @@ curl https://hooks.slack.com/services/«T1/B2/abc» -d x
 curl https://discord.com/api/webhooks/«1/abc»
 curl -H "Authorization: Bearer «abc»" -H 'X-Api-Key: «def»' -H 'Cookie: «a=1; b=2»' h
 curl -H Authorization:«abc» h
+curl -H 'Authorization: Bearer '"«abc»" -u 12345:«abc» h
+java -Dapi.key=«abc» -jar x
+Set-Item -Path Env:API_TOKEN -Value «abc»
+"Server=db; Password=«a b»"
+my password is «hunter22»
+password: |⏎  «a⏎  b»⏎user: me
+{"password":⏎  "«a b»"}
+mysql -h db \⏎  -p«hunter»
+cat > k <<END⏎-----BEGIN PRIVATE KEY-----«⏎cut short»
 irm h -Headers @{Authorization = "Basic «abc»"}
 export GITHUB_TOKEN=«abc»; ls
 PGPASSWORD=«hunter» psql
@@ -104,12 +113,13 @@ PWD=/srv GOOGLE_APPLICATION_CREDENTIALS=./gcp.json PASSWORD_FILE=p TOKENIZERS_PA
 sorted(rows, key=len); primary_key=True; token = next(stream); if token == "x": pass
 pytest tests/test_auth.py::TestHTTPDigestAuth2617::test_token_is_refreshed task-runner-configuration-2
 mysql -u root -p shop
+wakebook restore 01J9ZQ4X7K3M8N2P5R6S7T8V9W
 echo "PASS: all good"
 `
 
 func TestRedact(t *testing.T) {
 	for line := range strings.Lines(strings.TrimSpace(redactCases)) {
-		line = strings.TrimSuffix(line, "\n")
+		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "⏎", "\n")
 		var text, want string
 		for i, part := range strings.Split(strings.ReplaceAll(line, "»", "«"), "«") {
 			text += part
@@ -162,7 +172,7 @@ func TestRedactValues(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for line := range strings.Lines(strings.NewReplacer("«", "", "»", "").Replace(redactCases)) {
+	for line := range strings.Lines(strings.NewReplacer("«", "", "»", "", "⏎", "\n").Replace(redactCases)) {
 		f.Add(strings.TrimSpace(line))
 	}
 	f.Fuzz(func(t *testing.T, text string) {

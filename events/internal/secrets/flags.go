@@ -31,7 +31,7 @@ func (s *scanner) flag(word span) int {
 		if pair := window(text, value, 128); strings.Contains(pair[:until(pair, 0, space)], "=") {
 			return s.value(value+strings.IndexByte(pair, '=')+1, certain, s.reachAfter(span{value + 1, value + 1}, '=', false, value+1))
 		}
-	case strings.EqualFold(name, s.program.long):
+	case strings.EqualFold(name, s.program.long), s.program.value && strings.EqualFold(strings.TrimLeft(name, "-"), "value"):
 		return s.value(value, certain, shellWord)
 	case len(name) > 2 && text[word.end] != '=':
 		if level := classify(name); level != public {
@@ -79,7 +79,8 @@ func (s *scanner) login(i int) int {
 	start := i + len(open)
 	user := window(s.text, start, 256)
 	n := strings.IndexAny(user[:until(user, 0, space)], ":%,")
-	if n < 0 || skip(user, 0, digit) == n && n > 0 || user[0] == '$' && at(user, n+1) == '$' || s.program.login == 0 && user[:n] == "root" {
+	// Elsewhere, --user often takes user:group.
+	if n < 0 || s.program.login == 0 && (digit.has(user[0]) || user[:n] == "root") {
 		return i
 	}
 	password := start + n + 1

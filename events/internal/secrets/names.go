@@ -135,7 +135,7 @@ func classifyKey(kind string, constant bool) secrecy {
 	case "public", "pub", "primary", "foreign", "sort", "partition", "cache", "host", "idempotency":
 		return public
 	}
-	if constant && kind != "" {
+	if constant && kind != "" || hasSuffixFold(kind, "api") {
 		return unlessPath
 	}
 	return doubtful

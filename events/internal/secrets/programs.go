@@ -13,6 +13,7 @@ type program struct {
 	stdin    flagSet // those that make it read a secret from its input
 	long     string  // a flag of several letters whose value is a secret
 	sets     bool    // it takes NAME VALUE
+	value    bool    // it has been given a secret's name, which -Value would set
 	once     bool    // later flags belong to the command that it runs
 	apart    bool    // its flags are words, so a value is never attached
 }
@@ -46,6 +47,7 @@ func (s *scanner) keyword(word, previous span, all class) int {
 	}
 	if s.program.sets {
 		if level := classify(text[word.start:word.end]); level != public {
+			s.program.value = true
 			return s.operand(word.end, level)
 		}
 	}
@@ -77,6 +79,8 @@ func (s *scanner) named(name string, word, previous span) (next int, ok bool) {
 		s.begin(word, program{secret: flags("NP")})
 	case "openssl":
 		s.begin(word, program{secret: flags("kK"), apart: true})
+	case "nuget":
+		s.begin(word, program{secret: flags("k")})
 	case "curl":
 		s.begin(word, program{secret: flags("b"), login: flags("uU")})
 	case "http", "https", "xh":
@@ -92,7 +96,7 @@ func (s *scanner) named(name string, word, previous span) (next int, ok bool) {
 			break
 		}
 		fallthrough
-	case "setx", "setenv", "putenv", "setdefault", "setenvironmentvariable", "config", "set-item", "setrequestheader":
+	case "setx", "setenv", "putenv", "setdefault", "setenvironmentvariable", "config", "set-item", "put-parameter", "setrequestheader":
 		s.begin(word, program{sets: true})
 	case "env":
 		if text[word.start] == 'E' && blank.has(at(text, word.end)) { // in a Dockerfile

@@ -90,11 +90,7 @@ func (s *scanner) assignment(word span) int {
 	if sign != '=' && sign != ':' {
 		return word.end
 	}
-	level := classify(text[word.start:word.end])
-	before := at(text, word.start-1)
-	if sign == '=' && oneOf(before, "?&#") && secretParameter(text[word.start:word.end]) {
-		level = certain
-	}
+	level, before := s.secrecyOf(word), at(text, word.start-1)
 	if level == public {
 		return word.end
 	}
@@ -114,10 +110,46 @@ func (s *scanner) assignment(word span) int {
 	if sign == ':' || spacedName || quotedName || at(text, word.start-1) == '$' {
 		i = skip(text, i, blank)
 	}
+	if next := skip(text, i, space); sign == ':' && quotedName && quote.has(at(text, next)) {
+		i = next // JSON may break the line here
+	}
+	if end := s.block(i); sign == ':' && end > i {
+		return end
+	}
 	if sign == ':' && !quotedName && blank.has(text[i-1]) && text[word.start:word.end] == "PASS" {
 		return word.end // a test's output
 	}
 	return s.value(i, level, s.reachAfter(word, sign, quotedName, i))
+}
+
+// secrecyOf classifies a name that is being given a value.
+func (s *scanner) secrecyOf(word span) secrecy {
+	name, before := s.text[word.start:word.end], at(s.text, word.start-1)
+	if oneOf(before, "?&#") && secretParameter(name) || name == "_auth" {
+		return certain
+	}
+	if before == '.' && name == "key" { // api.key
+		return classify(s.text[:word.end])
+	}
+	return classify(name)
+}
+
+// block hides the lines of a YAML block scalar whose | or > is at i, and returns their end, or i.
+func (s *scanner) block(i int) int {
+	text := s.text
+	header := skip(text, i+1, joiner)
+	if !oneOf(at(text, i), "|>") || header >= len(text) || !eol.has(text[header]) {
+		return i
+	}
+	line := skip(text, header, eol)
+	start := skip(text, line, blank)
+	end, indent := i, text[line:start]
+	for indent != "" && strings.HasPrefix(text[line:], indent) {
+		end = until(text, line, eol)
+		line = skip(text, end, eol)
+	}
+	s.hide(start, end)
+	return end
 }
 
 // reachAfter says how far the value at i goes, given how its name stands.
@@ -130,7 +162,7 @@ func (s *scanner) reachAfter(word span, sign byte, quotedName bool, i int) reach
 		return phrase
 	case opensString && !strings.HasSuffix(text[:word.start-1], "c "): // not sh -c "NAME=value command"
 		return phrase
-	case around != 0 && before == ';':
+	case around != 0 && (before == ';' || before == ' ' && at(text, word.start-2) == ';' && classesOf(text[word.start:word.end])&lower != 0):
 		return s.connectionField(i, around)
 	case around != 0, word.start > 0 && before == '\n':
 		return dataWord
@@ -169,6 +201,9 @@ func (s *scanner) afterName(word, previous span) int {
 		return word.start
 	}
 	name := text[previous.start:previous.end]
+	if name == "is" {
+		name = strings.TrimSuffix(text[:previous.start], " ")
+	}
 	if classify(name) != certain && name != "Basic" {
 		return word.start
 	}

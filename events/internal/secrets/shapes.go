@@ -163,9 +163,14 @@ func isHex(word string) bool {
 	return true
 }
 
+// isULID knows the names of our own events and points, which commands often hold.
+func isULID(word string) bool {
+	return len(word) == 26 && word[0] == '0' && classesOf(word)&^(upper|digit) == 0 && !strings.ContainsAny(word, "ILOU")
+}
+
 // random reports whether text is long, and little of it reads as words, numbers or hashes.
 func random(text string) bool {
-	if len(text) < minRandom {
+	if len(text) < minRandom || isULID(text) {
 		return false
 	}
 	noise, total, separators := 0, 0, 0

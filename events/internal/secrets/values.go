@@ -15,6 +15,9 @@ const (
 // and returns the place from which to scan on.
 func (s *scanner) value(i int, level secrecy, r reach) int {
 	text := s.text
+	if window(text, i, 2) == "\\\n" {
+		i += 2
+	}
 	open := s.openingQuote(i)
 	start := i + len(open)
 	if start >= len(text) || !level.admits(text[start:]) || computed(text[start:], open) {
@@ -29,7 +32,13 @@ func (s *scanner) value(i int, level secrecy, r reach) int {
 		next = end
 	}
 	if open != "" || r == phrase {
-		start += schemeLen(text[start:end])
+		if n := schemeLen(text[start:min(end+1, len(text))]); start+n <= end {
+			start += n
+		} else if r != shellWord && quote.has(at(text, start+n)) && !endsWord(at(text, start+n+1)) {
+			return s.value(start+n+1, level, shellWord) // "Bearer "token
+		} else {
+			return next
+		}
 	}
 	if !harmless(text[start:end], open) {
 		s.hide(start, end)
@@ -42,6 +51,9 @@ func (s *scanner) openingQuote(i int) string {
 	text := s.text
 	if ahead := window(text, i, 3); ahead == `"""` || ahead == `'''` {
 		return ahead
+	}
+	if at(text, i) == '`' && blank.has(at(text, i-1)) && !quote.has(at(text, i+1)) && s.enclosing(i) != 0 {
+		return "`" // a JavaScript string
 	}
 	q := i
 	for q < i+7 && oneOf(at(text, q), "\\`") {
@@ -110,7 +122,7 @@ func (s *scanner) bareEnd(i int, r reach) int {
 				i = next - 1
 			}
 		case r == shellWord && oneOf(b, ";&|<>)"), r == dataWord && oneOf(b, ";&,") && startsName(text, i+1),
-			r == dataWord && oneOf(b, "&|") && at(text, i+1) == b, b == ',' && around == 0 && space.has(at(text, i+1)):
+			r == dataWord && oneOf(b, "&|") && at(text, i+1) == b, b == ',' && around == 0 && space.has(at(text, i+1)) && (r != phrase || startsField(text, i+2)):
 			return trimEnd(text, start, i)
 		}
 	}
@@ -124,6 +136,12 @@ func startsName(text string, i int) bool {
 	ahead := window(text, i, 64)
 	n := skip(ahead, 0, wordChar)
 	return n > 0 && at(ahead, n) == '=' && !oneOf(at(ahead, n+1), "=\"' \n") || n == 0 && (space|quote).has(at(ahead, 0))
+}
+
+// startsField reports whether a name and a colon stand at i.
+func startsField(text string, i int) bool {
+	ahead := window(text, i, 64)
+	return at(ahead, skip(ahead, 0, wordChar|quote)) == ':'
 }
 
 // trimEnd leaves out the punctuation that follows a value.
