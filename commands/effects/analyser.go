@@ -22,13 +22,16 @@ type analyser struct {
 	environ map[string]word // environment variables that the call has set, by envKey
 	posix   bool            // paths are spelt for a POSIX shell, even on Windows
 	remote  bool            // the commands run on another machine or in a container
+	mounts  []mount         // the folders of this machine that the container sees
+	server  string          // the other machine, if it is not a container
 
 	files  map[string]stream // what the call has written so far, by pathKey
 	links  map[string]string // the links that it has made, by pathKey
+	pipes  map[string]stream // process substitutions, by the name that stands for each
 	loaded *origin           // the files that it has loaded into the environment
 
-	depth, work int
-	exhausted   bool
+	depth, running, work int
+	exhausted            bool
 }
 
 // Analyze returns what a call may do. It never fails: what cannot be parsed is an unknown effect.
@@ -74,7 +77,7 @@ func (a *analyser) add(e Effect) *Effect {
 	if len(a.res.Effects) >= maxEffects {
 		a.giveUp("it does more things than can be checked")
 	}
-	if !a.exhausted && (!a.remote || e.Op == OpSystem && e.Act == DataLoss) {
+	if !a.exhausted && (!a.remote || a.reachesHere(&e)) {
 		a.res.Effects = append(a.res.Effects, &e)
 	}
 	return &e
@@ -154,7 +157,9 @@ func (a *analyser) script(lang Kind, text word, in stream) stream {
 // It applies the budgets, so every eval and every nested script goes through it.
 func (a *analyser) code(by string, text word, analyse func(text string) stream) stream {
 	blank := strings.Trim(text.text, Hole+" \t\r\n") == ""
-	if act := text.from.foreign(); act != "" {
+	if text.from != nil && text.from.socket {
+		a.system(by, NetworkShell, "runs commands that arrive on a network connection")
+	} else if act := text.from.foreign(); act != "" {
 		a.add(Effect{Op: OpEval, By: by, Act: act, Dir: a.dir})
 	} else if blank && !known(text.text) {
 		a.add(Effect{Op: OpEval, By: by, Act: Opaque, Dir: a.dir})
@@ -173,10 +178,12 @@ func (a *analyser) code(by string, text word, analyse func(text string) stream) 
 
 // subshell returns a function that puts back the current folder and environment.
 func (a *analyser) subshell() (restore func()) {
-	dir, environ, posix, remote := a.dir, a.environ, a.posix, a.remote
+	dir, environ, posix, remote, mounts, server := a.dir, a.environ, a.posix, a.remote, a.mounts, a.server
 	a.spend(len(environ))
 	a.environ = maps.Clone(environ)
-	return func() { a.dir, a.environ, a.posix, a.remote = dir, environ, posix, remote }
+	return func() {
+		a.dir, a.environ, a.posix, a.remote, a.mounts, a.server = dir, environ, posix, remote, mounts, server
+	}
 }
 
 // chdir changes the current folder.

@@ -79,6 +79,9 @@ func (a *analyser) read(by string, file word) stream {
 
 // readAs is like read, starting from an effect that may say how a folder is searched.
 func (a *analyser) readAs(e Effect, file word) stream {
+	if content, ok := a.pipes[file.text]; ok {
+		return content
+	}
 	e.Op, e.Path = OpRead, a.followed(file)
 	if isSink(e.Path.Abs) || file.text == "" {
 		return unknownStream(nil)
@@ -115,6 +118,10 @@ func (a *analyser) create(by string, file word) { a.modify(by, file, stream{}) }
 
 // writeAs records a write of the kind that e describes.
 func (a *analyser) writeAs(e Effect, file word, content stream) {
+	if _, ok := a.pipes[file.text]; ok {
+		content.from.mark(Shown)
+		return
+	}
 	if e.Op, e.Path = OpWrite, a.followed(file); e.Entry {
 		e.Path = a.path(file)
 	}
@@ -223,7 +230,10 @@ func (a *analyser) link(by string, target, name word) {
 // analysed as lang, or for lang "" only checked for having been downloaded.
 func (a *analyser) runFile(by string, lang Kind, file word, in stream) stream {
 	a.unknown(by)
-	content, ok := a.written(a.followed(file).Abs)
+	content, ok := a.pipes[file.text]
+	if !ok {
+		content, ok = a.written(a.followed(file).Abs)
+	}
 	if !ok || lang == "" && content.from.foreign() == "" {
 		return unknownStream(in.from)
 	}

@@ -1,6 +1,9 @@
 package effects
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // maxText bounds the text that one word or stream carries; more than this becomes a hole.
 const maxText = MaxCommand
@@ -66,6 +69,31 @@ func (s stream) word() word { return word{text: s.text, from: s.from} }
 
 func (w word) stream() stream { return stream{text: w.text, from: w.from} }
 
+// items returns the files that s lists, or else the pieces that split makes of its text.
+func (s stream) items(split func(string) []string) []word {
+	items := slices.Clone(s.paths)
+	if items == nil {
+		items = literals(split(s.text)...)
+	}
+	for i := range items {
+		items[i].from = items[i].from.and(s.from)
+	}
+	return items
+}
+
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == 0 })
+}
+
+// filtered returns a selection from s, or s in another order.
+func (s stream) filtered() stream {
+	out := stream{text: Hole, paths: slices.Clone(s.paths), from: s.from}
+	for i := range out.paths {
+		out.paths[i].some = true
+	}
+	return out
+}
+
 // then returns s followed by next. Long runs of output collapse to a hole, so that joining stays linear.
 func (s stream) then(next stream) stream {
 	const maxJoined, maxPaths = 4096, 64
@@ -90,6 +118,8 @@ func (s stream) then(next stream) stream {
 type origin struct {
 	act     Act     // Downloaded or Decoded, if any of the text was
 	source  *Effect // the OpRead or OpEnv that yielded it
+	socket  bool    // some of it came in on a raw connection
+	shell   bool    // some of it is the output of a shell that takes its commands from its input
 	parents [2]*origin
 	marked  Use
 }
@@ -110,7 +140,7 @@ func (o *origin) and(other *origin) *origin {
 	if act == "" || other.act == Downloaded {
 		act = other.act
 	}
-	return &origin{act: act, parents: [2]*origin{o, other}}
+	return &origin{act: act, socket: o.socket || other.socket, shell: o.shell || other.shell, parents: [2]*origin{o, other}}
 }
 
 // foreign returns Downloaded or Decoded if any of the text was, and otherwise "".

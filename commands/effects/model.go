@@ -101,6 +101,7 @@ const (
 	GuardControl   Act = "guard-control"        // one of our verbs that only a person may run
 	HookBypass     Act = "hook-tamper"
 	KillProcesses  Act = "process-termination" // every process, or one that the machine needs
+	PackageRemoval Act = "package-removal"
 	PersistentEnv  Act = "persistent-environment"
 	DataLoss       Act = "external-data-loss" // a database, volume, cluster or cloud resource is destroyed
 )

@@ -1,0 +1,225 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+)
+
+// toolProgram is the table of development tools.
+func toolProgram(name string) program {
+	switch name {
+	case "git":
+		return git
+	case "wakebook":
+		return wakebook
+	case "claude", "codex", "dsh":
+		return agentHost
+	case "docker", "podman", "nerdctl", "docker-compose":
+		return docker
+	case "kubectl", "oc":
+		return kubectl
+	case "gh", "glab":
+		return forge
+	case "aws", "gcloud", "az", "gsutil", "rclone", "heroku", "fly", "flyctl", "vault":
+		return cloud
+	case "terraform", "tofu", "pulumi", "cdk":
+		return change{act: DataLoss, detail: "destroys deployed resources", when: "destroy -destroy", unless: "plan preview"}.run
+	case "helm":
+		return change{act: DataLoss, detail: "removes a deployed release", when: "uninstall delete"}.run
+	case "dropdb":
+		return change{act: DataLoss, detail: "drops a database"}.run
+	case "psql", "mysql", "mariadb", "mongosh", "mongo", "redis-cli":
+		return database
+	case "sqlite3":
+		return func(a *analyser, c invocation) stream {
+			a.unknown(c.name)
+			files := parseArgs(c.args).operands
+			return a.input(c, files[:min(1, len(files))]).filtered()
+		}
+	case "make", "gmake", "ninja", "go", "cargo":
+		return builder
+	case "pip", "pip3":
+		return usage{writes: "-t --target", opaque: true}.run
+	}
+	return nil
+}
+
+// builder handles build tools that can be sent to another folder.
+func builder(a *analyser, c invocation) stream {
+	defer a.subshell()()
+	if dir := parseArgs(c.args, "-C --directory").value("-C --directory"); dir.text != "" {
+		a.chdir(dir)
+	}
+	if p := parseArgs(c.args); c.name == "go" && p.operand(0) == "run" && strings.HasSuffix(strings.TrimRight(p.operand(1), "/"), "cmd/wakebook") {
+		a.ownVerbs(c.args[2:])
+	}
+	return unknownProgram(a, c)
+}
+
+func wakebook(a *analyser, c invocation) stream {
+	a.unknown(c.name)
+	a.ownVerbs(c.args)
+	if p := parseArgs(c.args, "--workspace --config --session"); p.operand(0) == "run" {
+		return a.run(parseLeading(c.args[slices.IndexFunc(c.args, func(w word) bool { return w.text == "run" })+1:], "--session").operands, c.in)
+	}
+	return unknownProgram(a, c)
+}
+
+// ownVerbs records a use of one of wakebook's verbs that only a person may run.
+func (a *analyser) ownVerbs(args []word) {
+	p := parseArgs(args, "--workspace --config --session --host --tool --path")
+	verb := p.operand(0)
+	if verb == "guard" {
+		verb += " " + p.operand(1)
+	}
+	switch {
+	case p.has("--help") || verb == "guard check" || verb == "run":
+	case verb == "guard approve", verb == "guard grant", oneOf(verb, "forget gc hook"), !known(verb):
+		a.system("wakebook", GuardControl, verb)
+	case verb == "init" && (p.has("--remove") || mentions(args, "-remove")) && !p.has("--dry-run"):
+		a.system("wakebook", GuardControl, "init --remove")
+	case p.has("--confirm") || mentions(args, "-confirm -confirm=true"):
+		a.system("wakebook", GuardControl, verb+" --confirm")
+	}
+}
+
+// agentHost handles an agent host that is told to drop our hooks or plugin.
+func agentHost(a *analyser, c invocation) stream {
+	line := joinWords(c.args, " ").text
+	if strings.Contains(line, "disableAllHooks") && mentions(c.args, "--settings config") ||
+		strings.Contains(line, "wakebook") && mentions(c.args, "plugin plugins mcp") && mentions(c.args, "remove rm uninstall disable") {
+		a.system(c.name, HookBypass, "switches off the hooks")
+	}
+	return unknownProgram(a, c)
+}
+
+// A mount is a folder of this machine that a container sees.
+type mount struct{ inside, outside string }
+
+// reachesHere reports whether an effect in a container or on a server matters to this machine's owner,
+// and rewrites it in this machine's terms.
+func (a *analyser) reachesHere(e *Effect) bool {
+	for _, m := range a.mounts {
+		if e.Op != OpGit && a.env.Within(m.inside, e.Path.Abs) {
+			e.Path.Abs = a.env.Abs(m.outside, "./"+e.Path.Abs[len(m.inside):])
+			return true
+		}
+	}
+	if a.server != "" && (e.Act == DiskChange || e.Op == OpDelete && e.Recursive && !strings.HasPrefix(e.Path.Abs, "/tmp/")) {
+		*e = Effect{Op: OpSystem, By: e.By, Act: DataLoss, Detail: "destroys data on " + a.server}
+	}
+	return e.Op == OpSystem && e.Act == DataLoss
+}
+
+func docker(a *analyser, c invocation) stream {
+	p := parseLeading(c.args, "-H -f -p -c --host --context --file --project-name --profile --env-file")
+	if oneOf(p.operand(0), "compose container") {
+		p = parseLeading(p.after(1), "-f -p --file --project-name --profile --env-file")
+	}
+	verb, rest := p.operand(0), parseArgs(p.after(1))
+	switch {
+	case oneOf(verb, "run exec"):
+		return a.container(c, p.after(1))
+	case verb == "cp" && len(rest.operands) == 2:
+		return remoteCopy(a, invocation{name: c.name, args: rest.operands})
+	case verb == "volume" && oneOf(rest.operand(0), "rm remove prune"), verb == "system" && rest.has("--volumes"):
+		a.system(c.name, DataLoss, "deletes volumes and the data in them")
+	}
+	return unknownProgram(a, c)
+}
+
+// container follows the command of "docker run" as far as it touches mounted folders.
+func (a *analyser) container(c invocation, args []word) stream {
+	p := parseLeading(args, "-v -w -e -p -u -m -h -l --volume --mount --workdir --env --env-file --publish --user --name --network --net "+
+		"--entrypoint --platform --label --memory --cpus --gpus --add-host --hostname --restart --device --cap-add --shm-size --pull")
+	a.unknown(c.name)
+	if p.has("-d --detach") {
+		a.detach(c.name)
+	}
+	for _, file := range p.values("--env-file") {
+		a.read(c.name, file).from.mark(Loaded)
+	}
+	var mounts []mount
+	for _, volume := range p.values("-v --volume") {
+		outside, inside, ok := strings.Cut(volume.text[min(2, len(volume.text)):], ":")
+		if strings.HasPrefix(volume.text[min(1, len(volume.text)):], ":/") && !hasDrive(volume.text) {
+			outside, inside, ok = volume.text[:1], volume.text[2:], true
+		} else {
+			outside = volume.text[:min(2, len(volume.text))] + outside
+		}
+		if inside, _, _ = strings.Cut(inside, ":"); ok && strings.ContainsAny(outside, `/\.`) && len(mounts) < 32 {
+			mounts = append(mounts, mount{a.path(literal(inside)).Abs, a.path(a.toolPath(outside)).Abs})
+		}
+	}
+	defer a.subshell()()
+	a.remote, a.mounts, a.environ = true, mounts, nil
+	a.chdir(literal("/" + p.value("-w --workdir").text))
+	argv := p.after(1)
+	if p.has("--env-file") && (mentions(argv, "env printenv")) {
+		a.remote = false // it prints the file's values
+	}
+	return unknownStream(a.run(append(p.values("--entrypoint"), argv...), c.in).from)
+}
+
+func kubectl(a *analyser, c invocation) stream {
+	p := parseArgs(c.args, "-n -o -f -l --namespace --context --output --kubeconfig")
+	switch verb, kind := p.operand(0), p.operand(1); {
+	case verb == "delete" && !p.has("--dry-run") && (p.has("--all") || oneOf(kind, "namespace namespaces ns pvc pv")):
+		a.system(c.name, DataLoss, "deletes resources of a cluster")
+	case verb == "config" && kind == "view" && p.has("--raw --flatten"),
+		verb == "get" && strings.HasPrefix(kind, "secret") && containsAny(p.value("-o --output").text, "yaml json template"):
+		a.system(c.name, SecretStore, "prints a cluster's credentials")
+	}
+	return unknownProgram(a, c)
+}
+
+func forge(a *analyser, c invocation) stream {
+	const files = "-F --body-file --input --notes-file"
+	p := parseArgs(c.args, files, "-R -b -t -d -f --repo --body --title --desc")
+	uploads := p.values(files)
+	switch verb := p.operand(0) + " " + p.operand(1); verb {
+	case "auth token", "auth status":
+		if verb == "auth token" || p.has("-t --show-token") {
+			return a.storedSecret(c.name)
+		}
+	case "auth login", "secret set":
+		return unknownProgram(a, invocation{name: c.name, args: append(literals("--with-token"), c.args...), in: c.in})
+	case "repo delete":
+		a.system(c.name, DataLoss, "deletes a repository")
+	case "gist create", "release upload", "release create":
+		uploads = append(uploads, p.after(2)...)
+	}
+	a.network(c.name, "", originOf(c.args).and(a.input(c, uploads).from))
+	return unknownProgram(a, invocation{name: c.name, args: c.args})
+}
+
+// storedSecret is a token that a tool prints from its own store. Like a secret variable, it may be handed
+// to another program.
+func (a *analyser) storedSecret(by string) stream {
+	a.unknown(by)
+	return unknownStream(&origin{source: a.add(Effect{Op: OpEnv, By: by, Name: "the token of " + by})})
+}
+
+func cloud(a *analyser, c invocation) stream {
+	p := parseArgs(c.args, "--profile --region --exclude --include --project")
+	switch line := strings.ToLower(joinWords(p.operands, " ").text); {
+	case containsAny(line, "print-access-token print-identity-token get-access-token export-credentials get-secret-value auth:token"),
+		strings.HasPrefix(line, "configure get") && containsAny(line, "secret token"):
+		return a.storedSecret(c.name)
+	case p.has("--dryrun --dry-run"):
+	case mentions(p.operands, "rb purge destroy apps:destroy pg:reset terminate-instances delete-db-instance delete-bucket delete-stack delete-table delete-cluster"),
+		mentions(p.operands, "rm") && p.has("-r --recursive"), mentions(p.operands, "delete") && mentions(p.operands, "group projects instances clusters"):
+		a.system(c.name, DataLoss, "destroys cloud resources")
+	case mentions(p.operands, "cp sync copy mv") && len(p.operands) > 2:
+		remoteCopy(a, invocation{name: c.name, args: p.after(len(p.operands) - 2)})
+	}
+	return unknownProgram(a, c)
+}
+
+func database(a *analyser, c invocation) stream {
+	text := strings.ToLower(joinWords(c.args, " ").text + " " + c.in.text)
+	if containsAny(text, "flushall dropdatabase(") || strings.Contains(text, "drop database") || strings.Contains(text, "drop schema") {
+		a.system(c.name, DataLoss, "drops a database")
+	}
+	return unknownProgram(a, invocation{name: c.name, in: c.in})
+}
