@@ -99,8 +99,15 @@ type Entry struct {
 	Attribution Attribution `msgpack:"attribution,omitempty"`
 	Session     string      `msgpack:"session,omitempty"`
 	Call        string      `msgpack:"call,omitempty"`
+	Suspects    []Suspect   `msgpack:"suspects,omitempty"`  // who may have made an ambiguous change
 	HeadMoved   bool        `msgpack:"headMoved,omitempty"` // a checkout, pull or rebase explains it
 	Ctime       int64       `msgpack:"ctime,omitempty"`     // when the file system last saw it change, in nanoseconds
+}
+
+// Suspect is a call, or with no call a session's background job.
+type Suspect struct {
+	Session string `msgpack:"session"`
+	Call    string `msgpack:"call,omitempty"`
 }
 
 // Changed reports whether somebody changed the path.
@@ -165,9 +172,11 @@ type PointFailed struct {
 type RestoreStarted struct {
 	Point    string   `msgpack:"point"`
 	PointSeq uint64   `msgpack:"pointSeq"`
+	Through  uint64   `msgpack:"through,omitempty"` // the last point consulted for what Point did not examine
 	Undo     string   `msgpack:"undoPoint,omitempty"`
 	UndoSeq  uint64   `msgpack:"undoSeq,omitempty"`
 	Paths    []string `msgpack:"paths,omitempty"`
+	Except   []string `msgpack:"except,omitempty"`
 	To       string   `msgpack:"to,omitempty"`
 }
 
@@ -197,3 +206,10 @@ func (PointFailed) EventType() Type     { return TypePointFailed }
 func (RestoreStarted) EventType() Type  { return TypeRestoreStarted }
 func (RestoreStaged) EventType() Type   { return TypeRestoreStaged }
 func (RestoreFinished) EventType() Type { return TypeRestoreFinished }
+
+// EntriesOf returns the entries that a point.taken or point.listed event carries.
+func EntriesOf(e *Event) ([]Entry, bool) {
+	var part PointListed
+	ok := (e.Is(TypePointTaken) || e.Is(TypePointListed)) && Unmarshal(e.Data, &part) == nil
+	return part.Entries, ok
+}

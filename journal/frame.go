@@ -19,6 +19,19 @@ type Cursor struct {
 	Sum     uint32
 }
 
+// Append appends c in the form that ReadCursor reads.
+func (c Cursor) Append(b []byte) []byte {
+	for _, v := range [...]uint64{c.Seq, c.Segment, uint64(c.Offset), uint64(c.Sum)} {
+		b = binary.AppendUvarint(b, v)
+	}
+	return b
+}
+
+// ReadCursor reads a saved Cursor.
+func ReadCursor(f *disk.Fields) Cursor {
+	return Cursor{Seq: f.Uint(), Segment: f.Uint(), Offset: int64(f.Uint()), Sum: uint32(f.Uint())}
+}
+
 // Record is the stored form of one event.
 type Record struct {
 	Cursor

@@ -31,9 +31,9 @@ type Pack struct {
 	err     error
 }
 
-// NewPack starts a pack that leaves minFree bytes of the disk unused. The
-// caller holds a lock that gives it sole use of owner, which names the
-// temporary file; so what a killed process leaves, the next one replaces.
+// NewPack starts a pack that leaves minFree bytes of the disk unused, or a tenth
+// of it if that is less. The caller holds a lock that gives it sole use of owner,
+// which names the temporary file; so what a killed process leaves, the next replaces.
 func (s *Store) NewPack(owner string, minFree int64) *Pack {
 	return &Pack{store: s, temp: s.j.Path("blobs", owner+disk.TempSuffix), minFree: minFree, claimed: map[events.Hash]struct{}{}}
 }
@@ -71,11 +71,11 @@ func (p *Pack) create() error {
 		return err
 	}
 	_ = os.Remove(p.temp)
-	free, err := disk.Free(dir)
+	free, total, err := disk.Space(dir)
 	if err != nil {
 		return err
 	}
-	p.room = free - p.minFree
+	p.room = free - min(p.minFree, total/10)
 	p.file, err = os.OpenFile(p.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, disk.FileMode)
 	return err
 }

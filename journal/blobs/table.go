@@ -3,6 +3,7 @@ package blobs
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -53,7 +54,10 @@ type table struct {
 }
 
 func sortObjects(objects []object) {
-	slices.SortFunc(objects, func(a, b object) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+	slices.SortFunc(objects, func(a, b object) int {
+		// A later copy comes first: it was stored because the earlier one is damaged.
+		return cmp.Or(bytes.Compare(a.hash[:], b.hash[:]), cmp.Compare(b.pack, a.pack))
+	})
 }
 
 func writeTable(w io.Writer, sorted []object) error {

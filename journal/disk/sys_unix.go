@@ -16,17 +16,22 @@ func SyncDir(path string) error {
 		return err
 	}
 	defer f.Close()
+	return SyncOpenDir(f)
+}
+
+// SyncOpenDir is SyncDir for a folder that is open.
+func SyncOpenDir(f *os.File) error {
 	if err := f.Sync(); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return nil // some network and FUSE file systems cannot sync a folder
 }
 
-// Free returns the bytes that this user may still write on the disk that holds path.
-func Free(path string) (int64, error) {
+// Space returns the bytes that this user may still write on the disk that holds path, and its size.
+func Space(path string) (free, total int64, err error) {
 	var st unix.Statfs_t
 	if err := unix.Statfs(path, &st); err != nil {
-		return 0, &os.PathError{Op: "statfs", Path: path, Err: err}
+		return 0, 0, &os.PathError{Op: "statfs", Path: path, Err: err}
 	}
-	return int64(st.Bavail * uint64(st.Bsize)), nil
+	return int64(st.Bavail * uint64(st.Bsize)), int64(st.Blocks * uint64(st.Bsize)), nil
 }

@@ -9,15 +9,15 @@ import (
 // SyncDir does nothing: Windows cannot sync a folder, and NTFS journals names itself.
 func SyncDir(string) error { return nil }
 
-// Free returns the bytes that this user may still write on the disk that holds path.
-func Free(path string) (int64, error) {
+// Space returns the bytes that this user may still write on the disk that holds path, and its size.
+func Space(path string) (free, total int64, err error) {
 	name, err := windows.UTF16PtrFromString(path)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	var free uint64
-	if err := windows.GetDiskFreeSpaceEx(name, &free, nil, nil); err != nil {
-		return 0, &os.PathError{Op: "GetDiskFreeSpaceEx", Path: path, Err: err}
+	var available, size uint64
+	if err := windows.GetDiskFreeSpaceEx(name, &available, &size, nil); err != nil {
+		return 0, 0, &os.PathError{Op: "GetDiskFreeSpaceEx", Path: path, Err: err}
 	}
-	return int64(free), nil
+	return int64(available), int64(size), nil
 }

@@ -1,0 +1,174 @@
+package points
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/journal/blobs"
+	"wakebook/projections/listing"
+)
+
+// Request says what a point is for and what it examines. Paths are relative to the workspace.
+type Request struct {
+	Reason string
+	Label  string
+	Origin events.Origin
+	Cause  events.ID
+
+	Named []string // examined first
+	Whole bool     // then everything else
+	Fresh []string // read again, whatever the file system says of them
+	// Stop, if set, is asked from many goroutines whether to leave the rest for later.
+	Stop func() bool
+
+	Ending []Ending       // calls that are over as of this point
+	wrote  *listing.Scope // paths that a restore has just written
+	rescue bool           // may use the last of the disk
+}
+
+// Point is a restore point. Its content is durable; it counts once it is committed.
+type Point struct {
+	events.PointInfo
+	Event   *events.Event
+	Tree    *listing.Node
+	Changes []events.Entry // what differs from the point before
+
+	w      *Workspace
+	events []*events.Event
+}
+
+// Root returns the workspace that p is of.
+func (p *Point) Root() string { return p.w.Root }
+
+// minFullEvery keeps a small workspace from being listed in full at nearly every point.
+const minFullEvery = 1024
+
+// Capture examines the workspace and stores what is new.
+func (w *Workspace) Capture(req Request) (*Point, error) {
+	if err := w.Live.Refresh(); err != nil {
+		return nil, err
+	}
+	store := blobs.Open(w.Journal)
+	defer store.Close()
+	reserve := w.Limits.MinFreeBytes
+	if req.rescue {
+		reserve = 0
+	}
+	pack := store.NewPack(key(w.Root), reserve)
+	defer pack.Abort()
+	p, err := w.examine(req, pack.Writer)
+	if err != nil {
+		return nil, err
+	}
+	return p, pack.Commit()
+}
+
+// look is Capture that stores nothing and needs no lock.
+func (k *Keeper) look(root string, req Request) (*Point, func(), error) {
+	store := blobs.Open(k.Journal)
+	defer store.Close()
+	w := &Workspace{Keeper: k, Root: root, cache: new(listing.Cache)}
+	p, err := w.examine(req, store.Hasher)
+	return p, func() { w.cache.Close() }, err
+}
+
+func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (*Point, error) {
+	for useCache := true; ; useCache = false {
+		before, err := w.latest(useCache)
+		if err != nil {
+			return nil, err
+		}
+		s := newScan(w, &req, writer)
+		after, err := s.run(before)
+		var p *Point
+		if err == nil {
+			p = w.describe(&req, before, after, s)
+		}
+		if useCache && w.cache.Err() != nil {
+			continue
+		}
+		if err != nil && !errors.Is(err, ErrTooManyFiles) {
+			err = fmt.Errorf("capture %s: %w", w.Root, err)
+		}
+		return p, err
+	}
+}
+
+// describe turns the difference between two trees into a point and its events.
+func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan) *Point {
+	state, cut := w.state(), s.cut.Load()
+	p := &Point{w: w, Tree: after}
+	p.PointInfo = events.PointInfo{
+		Reason: req.Reason, Label: req.Label, Parent: state.PointSeq, Cut: cut,
+		Whole: (req.Whole || slices.Contains(req.Named, listing.Root)) && !cut,
+	}
+	if !p.Whole {
+		p.Scope = s.examined
+	}
+	repo := workspace.FindRepo(w.Root)
+	p.Head, p.Branch = repo.Head()
+	if before.Kind != "" {
+		last := state.Latest
+		p.Files, p.Bytes, p.Skipped, p.Pending = last.Files, last.Bytes, last.Skipped, last.Pending
+	}
+
+	blame := w.newBlame(req)
+	d := differ{info: &p.PointInfo, known: blame.known}
+	wasGone := state.Latest.Whole && state.Latest.Files+state.Latest.Skipped == 0
+	d.compare(listing.Root, before, after, wasGone)
+	if p.Changed > 0 {
+		blame.move = repo.Move(state.WholeHead, p.Head)
+	}
+	p.Changes = blame.assign(d.found)
+
+	p.Full = before.Kind == "" || state.Debt > max(minFullEvery, p.Files)
+	origin := req.Origin
+	origin.Workspace = w.Root
+	p.encode(origin, req.Cause)
+	for _, c := range blame.expired {
+		p.events = append(p.events, events.New(c.Origin, events.CallFinished{Outcome: events.Abandoned, ClosedBy: "time-out"}).CausedBy(c.Event))
+	}
+	return p
+}
+
+// partSize is about how many bytes of entries go into one event.
+const partSize = 200 << 10
+
+func (p *Point) encode(origin events.Origin, cause events.ID) {
+	var part []events.Entry
+	size := 0
+	add := func(e *events.Entry) {
+		if size > partSize {
+			p.events = append(p.events, events.New(origin, events.PointListed{Entries: part}))
+			part, size = part[:0], 0
+		}
+		part = append(part, *e)
+		size += 128 + len(e.Path) + len(e.Target) + 3*len(e.Session) + 128*len(e.Suspects)
+		p.Entries++
+	}
+	changes := p.Changes
+	if p.Full {
+		// The walk and the changes are in the same order.
+		p.Tree.Walk(listing.Root, func(path string, n *listing.Node) bool {
+			for ; len(changes) > 0 && changes[0].Kind == ""; changes = changes[1:] {
+				add(&changes[0])
+			}
+			if len(changes) > 0 && changes[0].Path == path {
+				add(&changes[0])
+				changes = changes[1:]
+			} else {
+				add(&events.Entry{Path: path, State: n.State})
+			}
+			return true
+		})
+	}
+	for i := range changes {
+		add(&changes[i])
+	}
+	p.Parts = uint64(len(p.events))
+	p.Event = events.New(origin, events.PointTaken{PointInfo: p.PointInfo, List: part}).CausedBy(cause)
+	p.events = append(p.events, p.Event)
+}

@@ -1,0 +1,339 @@
+package points
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/journal/blobs"
+	"wakebook/projections/listing"
+)
+
+// Limits on a workspace's shape. Deeper folders are recorded as unreadable.
+const (
+	maxDepth   = 256
+	namesBatch = 1024 // a wide folder is examined in parallel, this many names at a time
+)
+
+// ErrTooManyFiles reports a workspace past points.maxFiles.
+var ErrTooManyFiles = errors.New("too many files")
+
+// scan makes a workspace's next tree from its last one. It shares every folder
+// that has not changed, and leaves the files that must be read to readAll.
+type scan struct {
+	w      *Workspace
+	req    *Request
+	writer func() (*blobs.Writer, error)
+
+	root     *workspace.Dir
+	device   uint64
+	stamped  bool // an unchanged folder need not be listed
+	started  int64
+	store    string // where the store is, if it is inside
+	ignores  workspace.Ignores
+	spare    chan struct{} // goroutines that may be started
+	count    atomic.Int64
+	cut      atomic.Bool
+	examined []string // the named paths, once they have all been seen
+
+	mu     sync.Mutex
+	unread []unread
+}
+
+// place is a folder during a scan.
+type place struct {
+	dir          *workspace.Dir
+	path         string
+	scope, fresh *listing.Scope
+	depth        int
+}
+
+func newScan(w *Workspace, req *Request, writer func() (*blobs.Writer, error)) *scan {
+	s := &scan{w: w, req: req, writer: writer, spare: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+	s.store, _ = workspace.Rel(w.Root, workspace.Resolve(w.Journal.Path()))
+	return s
+}
+
+func (s *scan) stopped() bool { return s.req.Stop != nil && s.req.Stop() }
+
+func (s *scan) run(tree *listing.Node) (*listing.Node, error) {
+	if s.store == listing.Root {
+		return nil, errors.New("it is the store itself")
+	}
+	var err error
+	defer s.ignores.Close()
+	fresh := listing.NewScope(s.req.Fresh...)
+	if len(s.req.Named) > 0 {
+		if tree, err = s.pass(tree, listing.NewScope(s.req.Named...), fresh); err != nil {
+			return nil, err
+		}
+		if fresh = nil; !s.cut.Load() {
+			s.examined = s.req.Named
+		}
+	}
+	if s.req.Whole && !slices.Contains(s.req.Named, listing.Root) {
+		return s.pass(tree, listing.Everything(), fresh)
+	}
+	return tree, nil
+}
+
+func (s *scan) pass(old *listing.Node, scope, fresh *listing.Scope) (_ *listing.Node, err error) {
+	if s.root, err = workspace.OpenDir(s.w.Root); err != nil {
+		if workspace.Gone(err) && s.w.state().PointSeq != 0 {
+			return listing.Empty(), nil
+		}
+		return nil, err
+	}
+	defer s.root.Close()
+	s.started = time.Now().UnixNano()
+	info, err := s.root.Lstat(".")
+	if err != nil {
+		return nil, err
+	}
+	s.device, s.stamped = info.Device, s.root.StampsFolders()
+	s.count.Store(0)
+	tree := s.list(place{dir: s.root, path: listing.Root, scope: scope, fresh: fresh}, "", info, old, 0)
+	switch {
+	case s.tooMany():
+		return nil, fmt.Errorf("%s has %w: more than %d (points.maxFiles)", s.w.Root, ErrTooManyFiles, s.w.Limits.MaxFiles)
+	case tree.Skipped == events.SkipUnreadable:
+		return nil, errors.New("the folder cannot be listed")
+	}
+	return tree, s.readAll()
+}
+
+func (s *scan) tooMany() bool { return s.count.Load() > int64(s.w.Limits.MaxFiles) }
+
+// entry examines a name that is not a folder to descend into. It returns old if that still holds.
+func (s *scan) entry(at place, name string, info workspace.Info, old *listing.Node) *listing.Node {
+	if info.Kind == events.Special {
+		return leftOut(name, old, info.Kind, events.SkipSpecial, 0)
+	}
+	tooLarge := info.Kind == events.File && info.Size > s.w.Limits.MaxFileBytes
+	if unchanged(old, info) && tooLarge == (old.Skipped == events.SkipTooLarge) && !at.fresh.Child(name).All() {
+		return old
+	}
+	n := successor(name, old, info.Kind)
+	n.Mtime, n.Stamp = info.Mtime, stamp(info, s.started)
+	if info.Kind == events.Link {
+		var err error
+		if n.Target, err = at.dir.Readlink(name); err != nil {
+			n.Skipped, n.Stamp.Trusted = events.SkipUnstable, false
+		}
+		return n
+	}
+	n.Mode, n.Size, n.Skipped = info.Mode, info.Size, events.SkipTooLarge
+	if !tooLarge {
+		n.Skipped, n.Stamp.Trusted = events.SkipPending, false
+	}
+	return n
+}
+
+// excluded says why a name is never captured, if it is not.
+func (s *scan) excluded(at place, name string, kind events.Kind) events.Skip {
+	switch {
+	case len(name) == len(".git") && strings.EqualFold(name, ".git"):
+		return events.SkipGit
+	case strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix):
+		return events.SkipOurs
+	case kind != events.Dir:
+		return ""
+	case s.store != "" && listing.Join(at.path, name) == s.store:
+		return events.SkipOurs
+	case workspace.RegenerableName(name) == workspace.Always:
+		return events.SkipRegenerable
+	case at.depth >= maxDepth:
+		return events.SkipUnreadable
+	}
+	return ""
+}
+
+// folder examines a subfolder. It returns old if that still holds, and nil if it has gone.
+func (s *scan) folder(parent place, name string, info workspace.Info, old *listing.Node) *listing.Node {
+	at := place{path: listing.Join(parent.path, name), scope: parent.scope.Child(name), fresh: parent.fresh.Child(name), depth: parent.depth + 1}
+	var rules uint32
+	if workspace.RegenerableName(name) == workspace.IfIgnored {
+		abs := workspace.Abs(s.w.Root, at.path)
+		if rules = workspace.IgnoreRules(abs); rules != 0 {
+			// An odd fingerprint is kept for a folder that git ignores, and its even neighbour for one that it does not.
+			known := old != nil && old.Stamp.Rules|1 == rules
+			if known && old.Stamp.Rules == rules || !known && s.ignores.Ignored(abs) {
+				return leftOut(name, old, events.Dir, events.SkipRegenerable, rules)
+			}
+			rules &^= 1
+		}
+	}
+	// The folders on the way to a named path are always entered.
+	if parent.scope.All() && s.stopped() || s.tooMany() {
+		s.cut.Store(true)
+		if old != nil && old.Kind == events.Dir {
+			return old
+		}
+		return partly(name, info, old)
+	}
+	var err error
+	if at.dir, err = parent.dir.Sub(name); workspace.Gone(err) {
+		return nil
+	} else if err != nil {
+		return leftOut(name, old, events.Dir, events.SkipUnreadable, rules)
+	}
+	defer at.dir.Close()
+	return s.list(at, name, info, old, rules)
+}
+
+var scratches = sync.Pool{New: func() any { return new(listing.Scratch) }}
+
+// list examines the part of an open folder that is in scope.
+func (s *scan) list(at place, name string, info workspace.Info, old *listing.Node, rules uint32) *listing.Node {
+	scratch := scratches.Get().(*listing.Scratch)
+	defer scratches.Put(scratch)
+	olds := old.Peek(scratch)
+	next := make([]*listing.Node, 0, len(olds)) // for each name, first its old node and then its new one
+	var names []string
+	add := func(name string, old *listing.Node) { names, next = append(names, name), append(next, old) }
+
+	n := partly(name, info, old)
+	switch {
+	case !at.scope.All():
+		if old.Lists() {
+			n.State, n.Stamp = old.State, old.Stamp
+		}
+		merge(olds, at.scope.Names(), true, add)
+	case s.stamped && info.Device == s.device && unchanged(old, info) && old.Held() && !at.fresh.All():
+		n.State, n.Stamp, names = old.State, old.Stamp, make([]string, 0, len(olds))
+		merge(olds, nil, true, add)
+	default:
+		listed, err := at.dir.Names()
+		if err != nil {
+			return leftOut(name, old, events.Dir, events.SkipUnreadable, rules)
+		}
+		n.Skipped, n.Stamp, names = "", stamp(info, s.started), listed[:0]
+		merge(olds, listed, false, add)
+	}
+	n.Stamp.Rules = rules
+	if at.path != listing.Root && s.marked(at, names) {
+		return leftOut(name, old, events.Dir, events.SkipRegenerable, rules)
+	}
+
+	s.children(at, names, next)
+	if n.Dir = s.gather(at.path, olds, next); n.Dir == sameDir {
+		if n.Dir = nil; old != nil {
+			if n.Dir = old.Dir; *n == *old {
+				return old
+			}
+		}
+	}
+	return n
+}
+
+// merge offers each of names with its old node, in order, and with keepOld the other old nodes too.
+func merge(olds []listing.Node, names []string, keepOld bool, add func(string, *listing.Node)) {
+	for len(olds) > 0 || len(names) > 0 {
+		switch {
+		case len(names) == 0 || len(olds) > 0 && olds[0].Name < names[0]:
+			if keepOld {
+				add(olds[0].Name, &olds[0])
+			}
+			olds = olds[1:]
+		case len(olds) > 0 && olds[0].Name == names[0]:
+			add(names[0], &olds[0])
+			olds, names = olds[1:], names[1:]
+		default:
+			add(names[0], nil)
+			names = names[1:]
+		}
+	}
+}
+
+// marked reports whether a folder holds a file that declares it regenerable.
+func (s *scan) marked(at place, names []string) bool {
+	for _, marker := range workspace.RegenerableMarkers {
+		if _, listed := slices.BinarySearch(names, marker); listed || !at.scope.All() {
+			if info, err := at.dir.Lstat(marker); err == nil && info.Kind == events.File {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// children replaces each old node in next with the new one.
+func (s *scan) children(at place, names []string, next []*listing.Node) {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	fork := func(work func()) {
+		select {
+		case s.spare <- struct{}{}:
+			wg.Go(func() { work(); <-s.spare })
+		default:
+			work()
+		}
+	}
+	batch := func(from, to int) {
+		var files int64
+		for i := from; i < to; i++ {
+			name, old := names[i], next[i]
+			if at.scope.Child(name) == nil {
+				continue
+			}
+			info, err := at.dir.Lstat(name)
+			switch why := s.excluded(at, name, info.Kind); {
+			case err != nil && workspace.Gone(err):
+				next[i] = nil
+			case err != nil:
+				next[i] = leftOut(name, old, events.Special, events.SkipUnreadable, 0)
+			case why != "":
+				next[i] = leftOut(name, old, info.Kind, why, 0)
+			case info.Kind == events.Dir:
+				fork(func() { next[i] = s.folder(at, name, info, old) })
+			default:
+				next[i] = s.entry(at, name, info, old)
+				files++
+			}
+		}
+		s.count.Add(files)
+	}
+	from := 0
+	for ; from+namesBatch < len(names) && !s.tooMany(); from += namesBatch {
+		start := from
+		fork(func() { batch(start, start+namesBatch) })
+	}
+	batch(from, min(from+namesBatch, len(names)))
+}
+
+// sameDir is gather's answer for a folder whose contents are as they were.
+var sameDir = new(listing.Dir)
+
+// gather makes a folder of the new nodes, and queues its files that need reading.
+func (s *scan) gather(path string, olds []listing.Node, next []*listing.Node) *listing.Dir {
+	next = slices.DeleteFunc(next, func(n *listing.Node) bool { return n == nil })
+	same := len(next) == len(olds)
+	for i := 0; same && i < len(next); i++ {
+		same = next[i] == &olds[i]
+	}
+	if same {
+		return sameDir
+	}
+	nodes := make([]listing.Node, len(next))
+	var queue []unread
+	for i, n := range next {
+		nodes[i] = *n
+		if n.Kind != events.File || n.Skipped != events.SkipPending {
+			continue
+		}
+		if at, ok := listing.Search(olds, n.Name); !ok || n != &olds[at] {
+			queue = append(queue, unread{dir: path, node: &nodes[i], secret: ok && olds[at].Secret})
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unread = append(s.unread, queue...)
+	return listing.NewDir(nodes)
+}

@@ -1,0 +1,180 @@
+package live
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"wakebook/events"
+	"wakebook/journal"
+)
+
+// Bounds that keep the file small.
+const (
+	maxSessions  = 256
+	maxOpenCalls = 256
+	maxDoneCalls = 64
+	maxApprovals = 32
+)
+
+// pointWeight is what one more hop in a replay costs, in entries.
+const pointWeight = 16
+
+// jobLifetime is how long a job is taken to run if its session never ends.
+const jobLifetime = 24 * time.Hour
+
+// Fold applies the next event.
+func (s *State) Fold(e *events.Event, r *journal.Record) {
+	s.cursor = r.Cursor
+	s.unsaved += len(r.Bytes)
+	if e.Session != "" && e.Host != "" {
+		s.foldSession(e)
+	}
+	s.foldWorkspace(e)
+}
+
+func (s *State) foldSession(e *events.Event) {
+	session := s.sessions.edit(e.Session, e.Seq)
+	if session.Workspace == "" && e.Workspace != "" {
+		session.Workspace = e.Workspace
+		s.workspaces.edit(e.Workspace, e.Seq)
+		s.sessions.trim(maxSessions)
+	}
+	switch e.Type {
+	case events.TypeCallJudged:
+		if call, ok := events.As[events.CallJudged](e); ok {
+			s.open(e, session, &call)
+		}
+	case events.TypeCallFinished:
+		roots := s.close(e, session)
+		if done, _ := events.As[events.CallFinished](e); done.Background != "" {
+			s.addJob(e, session, roots, done.Background)
+		}
+	case events.TypeTurnEnded:
+		if turn, ok := events.As[events.TurnEnded](e); ok && turn.Jobs == 0 {
+			s.endJobs(e, session, events.HostJob)
+		}
+	case events.TypeSessionEnded:
+		s.endJobs(e, session, events.HostJob, events.ShellJob)
+		session.Jobs, session.Done = nil, nil
+	}
+}
+
+func (s *State) open(e *events.Event, session *Session, call *events.CallJudged) {
+	s.close(e, session) // a host may ask about one call twice
+	if call.Decision == events.ApprovedDispatch {
+		w := s.workspaces.edit(e.Workspace, e.Seq)
+		w.Approvals = slices.DeleteFunc(w.Approvals, func(a Approval) bool { return a.Event == e.Cause })
+	}
+	if !call.Runs() {
+		return
+	}
+	session.Done = session.Done[:len(session.Done)-1]
+	open := Call{ID: e.Call, Subagent: e.Subagent, Event: e.ID, Tool: call.Tool, Asked: call.Decision == events.ApprovalRequested}
+	for _, claim := range call.Claims {
+		w := s.workspaces.edit(claim.Root, e.Seq)
+		w.Writers = append(w.Writers, Writer{Origin: e.Origin, Event: e.ID, Since: e.Time, Within: call.Within, Claim: claim})
+		open.Roots = append(open.Roots, claim.Root)
+	}
+	session.Open = keepLast(append(session.Open, open), maxOpenCalls)
+	if call.Background != "" {
+		s.addJob(e, session, open.Roots, call.Background)
+	}
+}
+
+// close marks e's call as over, and returns the roots that it wrote in.
+func (s *State) close(e *events.Event, session *Session) (roots []string) {
+	if call := session.Call(e.Call); call != nil {
+		roots = call.Roots
+	}
+	session.Open = slices.DeleteFunc(session.Open, func(c Call) bool { return c.ID == e.Call })
+	session.Done = keepLast(append(session.Done, e.Call), maxDoneCalls)
+	for _, root := range append(slices.Clip(roots), e.Workspace) {
+		if len(s.workspaces.peek(root).Writers) > 0 {
+			w := s.workspaces.edit(root, e.Seq)
+			w.Writers = slices.DeleteFunc(w.Writers, func(c Writer) bool { return c.Session == e.Session && c.Call == e.Call })
+		}
+	}
+	return roots
+}
+
+func (s *State) addJob(e *events.Event, session *Session, roots []string, kind string) {
+	for _, root := range roots {
+		w := s.workspaces.edit(root, e.Seq)
+		w.Jobs = slices.DeleteFunc(w.Jobs, func(j Job) bool { return j.Session == e.Session && j.Kind == kind })
+		w.Jobs = append(w.Jobs, Job{Session: e.Session, Kind: kind, Since: e.Time})
+		if !slices.Contains(session.Jobs, root) {
+			session.Jobs = append(session.Jobs, root)
+		}
+	}
+}
+
+func (s *State) endJobs(e *events.Event, session *Session, kinds ...string) {
+	for _, root := range session.Jobs {
+		w := s.workspaces.edit(root, e.Seq)
+		for i, job := range w.Jobs {
+			w.Jobs[i].Ended = job.Ended || job.Session == e.Session && slices.Contains(kinds, job.Kind)
+		}
+	}
+}
+
+func (s *State) foldWorkspace(e *events.Event) {
+	edit := func() *Workspace { return s.workspaces.edit(e.Workspace, e.Seq) }
+	switch e.Type {
+	case events.TypePointTaken:
+		if info, ok := events.As[events.PointInfo](e); ok {
+			edit().addPoint(e, info)
+		}
+	case events.TypePointFailed:
+		w := edit()
+		w.Unsettled = true
+		if failed, _ := events.As[events.PointFailed](e); failed.TooLarge {
+			w.TooLarge = e.Time
+		}
+	case events.TypeRestoreStarted:
+		if started, ok := events.As[events.RestoreStarted](e); ok {
+			w := edit()
+			w.Restores = append(w.Restores, Restore{Event: e.ID, Seq: e.Seq, To: started.To})
+		}
+	case events.TypeRestoreStaged:
+		w := edit()
+		for i, r := range w.Restores {
+			w.Restores[i].Staged = r.Staged || r.Event == e.Cause
+		}
+	case events.TypeRestoreFinished:
+		w := edit()
+		w.Restores = slices.DeleteFunc(w.Restores, func(r Restore) bool { return r.Event == e.Cause })
+	case events.TypePolicyChanged:
+		if changed, ok := events.As[events.PolicyChanged](e); ok {
+			edit().Policy = changed.Policy
+		}
+	case events.TypeRootGranted:
+		if grant, ok := events.As[events.RootGranted](e); ok {
+			w := edit()
+			if w.Grants = slices.DeleteFunc(w.Grants, func(root string) bool { return root == grant.Root }); !grant.Revoked {
+				w.Grants = append(w.Grants, grant.Root)
+			}
+		}
+	case events.TypeCallApproved:
+		if ok, known := events.As[events.CallApproved](e); known {
+			w := edit()
+			w.Approvals = slices.DeleteFunc(w.Approvals, func(a Approval) bool { return bytes.Equal(a.CommandHash, ok.CommandHash) && a.Cwd == ok.Cwd })
+			w.Approvals = keepLast(append(w.Approvals, Approval{Event: e.ID, Since: e.Time, CommandHash: ok.CommandHash, Cwd: ok.Cwd}), maxApprovals)
+		}
+	}
+}
+
+func (w *Workspace) addPoint(e *events.Event, info events.PointInfo) {
+	info.Scope, info.Label = nil, ""
+	w.Point, w.PointSeq, w.Latest = e.ID, e.Seq, info
+	if w.Debt += info.Entries + pointWeight; info.Full {
+		w.Debt = 0
+	}
+	w.Unsettled = !info.Whole && (w.Unsettled || info.Cut)
+	if info.Whole {
+		w.TooLarge, w.WholeHead = 0, info.Head
+		w.Jobs = slices.DeleteFunc(w.Jobs, func(j Job) bool { return j.Ended || e.Time.Sub(j.Since) > jobLifetime })
+	}
+}
+
+func keepLast[T any](list []T, n int) []T { return slices.Delete(list, 0, max(len(list)-n, 0)) }
