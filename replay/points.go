@@ -8,6 +8,7 @@ import (
 
 	"wakebook/events"
 	"wakebook/journal"
+	"wakebook/projections"
 	"wakebook/projections/listing"
 )
 
@@ -17,19 +18,7 @@ type Source interface {
 }
 
 // Point is a restore point, without its entries.
-type Point struct {
-	events.PointInfo
-	events.Origin
-	ID   events.ID
-	Seq  uint64
-	Time events.Time
-}
-
-// PointOf returns the point that e records, if it is one.
-func PointOf(e *events.Event) (Point, bool) {
-	info, ok := events.As[events.PointInfo](e)
-	return Point{PointInfo: info, Origin: e.Origin, ID: e.ID, Seq: e.Seq, Time: e.Time}, ok
-}
+type Point = projections.Point
 
 func broken(seq uint64) error {
 	return &journal.Damage{Seq: seq, Problem: fmt.Sprintf("event %d should be part of a restore point, and is not one that this build can read", seq)}
@@ -41,7 +30,7 @@ func ReadPoint(src Source, seq uint64) (Point, error) {
 	if err != nil {
 		return Point{}, err
 	}
-	p, ok := PointOf(e)
+	p, ok := projections.PointOf(e)
 	if !ok || p.Parent >= seq || p.Parts >= seq {
 		return Point{}, broken(seq)
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	maxSessions  = 256
 	maxOpenCalls = 256
-	maxDoneCalls = 64
+	maxSubagents = 32
 	maxApprovals = 32
 )
 
@@ -47,10 +47,12 @@ func (s *State) foldSession(e *events.Event) {
 		}
 	case events.TypeCallFinished:
 		roots := s.close(e, session)
+		session.markOver(e.Subagent, e.Call)
 		if done, _ := events.As[events.CallFinished](e); done.Background != "" {
 			s.addJob(e, session, roots, done.Background)
 		}
-	case events.TypeTurnEnded:
+	case events.TypeTurnEnded, events.TypeSubagentEnded:
+		session.Done = slices.DeleteFunc(session.Done, func(d Done) bool { return d.Subagent == e.Subagent })
 		if turn, ok := events.As[events.TurnEnded](e); ok && turn.Jobs == 0 {
 			s.endJobs(e, session, events.HostJob)
 		}
@@ -67,9 +69,9 @@ func (s *State) open(e *events.Event, session *Session, call *events.CallJudged)
 		w.Approvals = slices.DeleteFunc(w.Approvals, func(a Approval) bool { return a.Event == e.Cause })
 	}
 	if !call.Runs() {
+		session.markOver(e.Subagent, e.Call)
 		return
 	}
-	session.Done = session.Done[:len(session.Done)-1]
 	open := Call{ID: e.Call, Subagent: e.Subagent, Event: e.ID, Tool: call.Tool, Asked: call.Decision == events.ApprovalRequested}
 	for _, claim := range call.Claims {
 		w := s.workspaces.edit(claim.Root, e.Seq)
@@ -82,13 +84,12 @@ func (s *State) open(e *events.Event, session *Session, call *events.CallJudged)
 	}
 }
 
-// close marks e's call as over, and returns the roots that it wrote in.
+// close ends e's call, and returns the roots that it wrote in.
 func (s *State) close(e *events.Event, session *Session) (roots []string) {
 	if call := session.Call(e.Call); call != nil {
 		roots = call.Roots
 	}
 	session.Open = slices.DeleteFunc(session.Open, func(c Call) bool { return c.ID == e.Call })
-	session.Done = keepLast(append(session.Done, e.Call), maxDoneCalls)
 	for _, root := range append(slices.Clip(roots), e.Workspace) {
 		if len(s.workspaces.peek(root).Writers) > 0 {
 			w := s.workspaces.edit(root, e.Seq)

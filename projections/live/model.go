@@ -13,7 +13,7 @@ const RunHost = "run"
 type Session struct {
 	Workspace string   `msgpack:"w,omitempty"`
 	Open      []Call   `msgpack:"o,omitempty"`
-	Done      []string `msgpack:"d,omitempty"` // the latest calls that are over
+	Done      []Done   `msgpack:"d,omitempty"`
 	Jobs      []string `msgpack:"j,omitempty"` // roots in which it has background jobs
 }
 
@@ -25,6 +25,29 @@ type Call struct {
 	Tool     string   `msgpack:"t,omitempty"`
 	Asked    bool     `msgpack:"a,omitempty"`
 	Roots    []string `msgpack:"r,omitempty"` // where it may write
+}
+
+// Done is the latest calls that are over in a subagent's work, or in the main agent's turn.
+type Done struct {
+	Subagent string   `msgpack:"s,omitempty"`
+	Calls    []string `msgpack:"c"`
+}
+
+// MaxDone is how many of each agent's calls a Session remembers to be over.
+const MaxDone = 64
+
+// Over reports whether the call is among the latest that are over.
+func (s *Session) Over(id string) bool {
+	return slices.ContainsFunc(s.Done, func(d Done) bool { return slices.Contains(d.Calls, id) })
+}
+
+func (s *Session) markOver(subagent, id string) {
+	i := slices.IndexFunc(s.Done, func(d Done) bool { return d.Subagent == subagent })
+	if i < 0 {
+		s.Done = keepLast(append(s.Done, Done{Subagent: subagent}), maxSubagents)
+		i = len(s.Done) - 1
+	}
+	s.Done[i].Calls = keepLast(append(s.Done[i].Calls, id), MaxDone)
 }
 
 // Call returns the open call with that ID, or nil.

@@ -1,0 +1,143 @@
+// Package projections is the read side: audit summaries, restore points,
+// sessions, workspace status and an index of the log.
+//
+// Each is a pure fold over the journal. They share one bbolt file and one
+// cursor, which is saved in the transaction that saves their rows. A query first
+// folds in whatever is new, and builds the file again if it is missing, outdated
+// or damaged. No transaction outlives a query, so nothing waits on a slow reader.
+package projections
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	bolt "go.etcd.io/bbolt"
+
+	"wakebook/journal"
+	"wakebook/journal/disk"
+)
+
+// Store answers queries about one journal. It is not safe for concurrent use.
+type Store struct {
+	// Progress, if set, hears how many events a long fold has got through.
+	Progress func(done, total int64)
+	// Damaged says that the last answer leaves out events that damage has made unreadable.
+	Damaged bool
+
+	j       *journal.Journal
+	through uint64 // the last event to fold, or 0 for all
+	scratch string // a folder for a file that cannot or must not be in the store
+}
+
+// Open returns the projections of j. It reads nothing yet.
+func Open(j *journal.Journal) *Store { return &Store{j: j} }
+
+// Close removes any temporary file.
+func (s *Store) Close() {
+	if s.scratch != "" {
+		_ = os.RemoveAll(s.scratch) // the system clears its temporary folder in the end
+		s.scratch = ""
+	}
+}
+
+// ask returns query's answer as of the end of the journal. The query may run
+// more than once, and what it returns must not point into the database.
+func ask[T any](s *Store, query func(*view) T) (answer T, err error) {
+	err = s.view(false, func(v *view) { answer = query(v) })
+	return answer, err
+}
+
+// Rebuild discards the projections, builds them again, and returns the number of events.
+func (s *Store) Rebuild() (n uint64, err error) {
+	err = s.view(true, func(v *view) { n = v.cursor.Seq })
+	return n, err
+}
+
+func (s *Store) view(rebuild bool, query func(*view)) error {
+	if s.scratch == "" && s.through == 0 && s.j.Exists() {
+		// bbolt polls for its own lock, and this one queues.
+		unlock, err := disk.Lock(s.j.LockPath("projections"))
+		if err == nil {
+			defer unlock()
+			err = s.viewIn(s.j.Path("projections"), rebuild, query)
+		}
+		if err == nil || rebuild {
+			return err
+		}
+		// A full or read-only store still answers.
+	}
+	if s.scratch == "" {
+		var err error
+		if s.scratch, err = os.MkdirTemp("", "wakebook-"); err != nil {
+			return fmt.Errorf("find room for the projections: %w", err)
+		}
+	}
+	return s.viewIn(s.scratch, rebuild, query)
+}
+
+func (s *Store) viewIn(dir string, rebuild bool, query func(*view)) error {
+	path := filepath.Join(dir, "main.db")
+	if !rebuild && s.use(path, false, query) == nil {
+		return nil
+	}
+	temp := path + disk.TempSuffix
+	defer os.Remove(temp)
+	err := errors.Join(disk.MakeDir(dir), os.RemoveAll(temp))
+	if err == nil {
+		err = s.use(temp, true, query)
+	}
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		return fmt.Errorf("build the projections: %w", err)
+	}
+	return nil
+}
+
+// use opens the file, catches it up and runs the query. A damaged file makes
+// bbolt panic or fault, and a row that fails its checksum panics too.
+func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
+	var file *os.File
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if why := recover(); why != nil {
+			err = fmt.Errorf("%v", why)
+			file.Close() // releases bbolt's lock, if Open did not return
+		}
+	}()
+	db, err := bolt.Open(path, disk.FileMode, &bolt.Options{
+		NoSync: fresh, NoGrowSync: fresh, NoStatistics: true,
+		OpenFile: func(name string, flag int, mode os.FileMode) (f *os.File, err error) {
+			if !fresh {
+				flag &^= os.O_CREATE
+			}
+			file, err = os.OpenFile(name, flag, mode)
+			return file, err
+		},
+	})
+	if err != nil {
+		return err
+	}
+	v := &view{db: db}
+	defer v.close()
+	if err := v.begin(fresh); err != nil {
+		return err
+	}
+	if err := s.catchUp(v); err != nil {
+		return err
+	}
+	v.flush()
+	query(v)
+	// A short tail is cheaper to fold again than to sync.
+	if s.Damaged = v.damaged; fresh || v.unsaved > saveAfter {
+		err = v.tx.Commit()
+	}
+	if err == nil && fresh && s.scratch == "" {
+		err = db.Sync()
+	}
+	return err
+}

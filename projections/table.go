@@ -1,0 +1,134 @@
+package projections
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"wakebook/events"
+	"wakebook/journal/disk"
+)
+
+var errRowDamaged = errors.New("a row of the projections fails its checksum")
+
+// check panics on an error of the database, as bbolt itself does on a damaged
+// page. Store.use recovers, and the file is built again.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// bucket adds a checksum of key and value to each row, which bbolt does not.
+type bucket struct{ b *bolt.Bucket }
+
+func (b bucket) put(key, value []byte) {
+	check(b.b.Put(key, binary.LittleEndian.AppendUint32(value, disk.Sum(key)^disk.Sum(value))))
+}
+
+// get returns nil if there is no such row. The result is good within the transaction.
+func (b bucket) get(key []byte) []byte {
+	if stored := b.b.Get(key); stored != nil {
+		return verified(key, stored)
+	}
+	return nil
+}
+
+func verified(key, stored []byte) []byte {
+	n := len(stored) - disk.SumSize
+	if n < 0 || binary.LittleEndian.Uint32(stored[n:]) != disk.Sum(key)^disk.Sum(stored[:n]) {
+		panic(errRowDamaged)
+	}
+	return stored[:n:n]
+}
+
+// forward yields, in order, the rows whose key is prefix followed by from or more.
+func (b bucket) forward(prefix, from string) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		c := b.b.Cursor()
+		for k, v := c.Seek([]byte(prefix + from)); k != nil; k, v = c.Next() {
+			if v = verified(k, v); !bytes.HasPrefix(k, []byte(prefix)) || !yield(k, v) {
+				return
+			}
+		}
+	}
+}
+
+// backward yields, last first, the rows whose key is prefix followed by a number below before.
+func (b bucket) backward(prefix string, before uint64) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		c := b.b.Cursor()
+		k, v := c.Seek([]byte(prefix + number(before)))
+		if k == nil {
+			k, v = c.Last()
+		} else {
+			k, v = c.Prev()
+		}
+		for ; k != nil; k, v = c.Prev() {
+			if v = verified(k, v); !bytes.HasPrefix(k, []byte(prefix)) || !yield(k, v) {
+				return
+			}
+		}
+	}
+}
+
+// end is beyond every number in a key.
+const end = ^uint64(0)
+
+// number returns a part of a key that sorts as n does.
+func number(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, n)) }
+
+// digest returns a part of a key that stands for text of any length.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return string(sum[:12])
+}
+
+// table is a bucket of msgpack rows. Changes gather in memory until flush.
+type table[T any] struct {
+	bucket
+	changed map[string]*T
+}
+
+func newTable[T any](b bucket) table[T] { return table[T]{bucket: b, changed: map[string]*T{}} }
+
+// row returns a flushed row, or the zero T.
+func (t *table[T]) row(key string) T { return decode[T](t.get([]byte(key))) }
+
+// edit returns the row to be changed, making it if need be.
+func (t *table[T]) edit(key string) *T {
+	row := t.changed[key]
+	if row == nil {
+		row = new(t.row(key))
+		t.changed[key] = row
+	}
+	return row
+}
+
+func (t *table[T]) flush() {
+	for _, key := range slices.Sorted(maps.Keys(t.changed)) {
+		t.put([]byte(key), events.Marshal(t.changed[key]))
+	}
+	clear(t.changed)
+}
+
+// all returns every flushed row.
+func (t *table[T]) all() (rows []T) {
+	for _, value := range t.forward("", "") {
+		rows = append(rows, decode[T](value))
+	}
+	return rows
+}
+
+func decode[T any](value []byte) (row T) {
+	if value != nil {
+		check(events.Unmarshal(value, &row))
+	}
+	return row
+}

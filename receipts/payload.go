@@ -1,0 +1,61 @@
+package receipts
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on a payload.
+const (
+	MaxPayload = 64 << 20
+	maxNesting = 10_000
+)
+
+// ReadPayload reads one JSON object.
+func ReadPayload(r io.Reader) (gjson.Result, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxPayload+1))
+	if err != nil {
+		return gjson.Result{}, fmt.Errorf("read the hook's payload: %w", err)
+	}
+	if len(data) > MaxPayload {
+		return gjson.Result{}, errors.New("the hook's payload is over the limit of 64 MiB")
+	}
+	if tooDeep(data) {
+		return gjson.Result{}, fmt.Errorf("the hook's payload is nested more than %d deep", maxNesting)
+	}
+	switch payload := gjson.ParseBytes(data); {
+	case len(bytes.TrimSpace(data)) == 0:
+		return payload, errors.New("the hook's payload is empty: the host sends one JSON object on standard input")
+	case !gjson.ValidBytes(data):
+		return payload, errors.New("the hook's payload is not valid JSON")
+	case !payload.IsObject():
+		return payload, errors.New("the hook's payload is not a JSON object")
+	default:
+		return payload, nil
+	}
+}
+
+// tooDeep reports nesting that would cost the validator, which recurses, a huge stack.
+func tooDeep(data []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(data) && depth <= maxNesting; i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxNesting
+}
