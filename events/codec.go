@@ -68,6 +68,16 @@ func Unmarshal(data []byte, v any) error {
 	return nil
 }
 
+// CheckData reports whether the payload is one msgpack map within the limits of a reader.
+func (e *Event) CheckData() error {
+	first, all := cursor{rest: e.Data}, cursor{rest: e.Data}
+	if all.skip(0); first.next().kind != kindMap || !all.done() {
+		return fmt.Errorf("%w: the payload of a %s event must be one map, with at most %d items in a list and %d levels",
+			ErrMalformed, e.Type, maxItems, maxDepth)
+	}
+	return nil
+}
+
 // AppendRecord appends the stored form of e to dst.
 func (e *Event) AppendRecord(dst []byte) []byte {
 	cause := e.Cause[:]

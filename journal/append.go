@@ -14,13 +14,17 @@ type Batch struct {
 	ends   []int
 }
 
-// Add encodes e at the end of the batch.
+// Add encodes e at the end of the batch. It refuses an event that could not be read back.
 func (b *Batch) Add(e *events.Event) error {
 	start := len(b.frames)
 	b.frames = e.AppendRecord(append(b.frames, make([]byte, frameHeader)...))
 	if size := len(b.frames) - start - frameHeader; size > events.MaxRecord {
 		b.frames = b.frames[:start]
 		return fmt.Errorf("a %s event of %d bytes is over the limit of 1 MiB", e.Type, size)
+	}
+	if err := e.CheckData(); err != nil {
+		b.frames = b.frames[:start]
+		return err
 	}
 	b.ends = append(b.ends, len(b.frames))
 	return nil
@@ -92,12 +96,16 @@ func (j *Journal) AppendBatch(b *Batch) (Appended, error) {
 	if err == nil {
 		defer t.file.Close()
 		// Syncing outside the lock lets the syncs of many writers overlap.
-		err = j.sync(t.file)
+		if !t.synced {
+			err = j.sync(t.file)
+		}
 	}
 	if err != nil {
 		return Appended{}, fmt.Errorf("append to the journal: %w", err)
 	}
-	j.writeMark(logSlot, t.mark)
+	if !t.synced {
+		j.writeMark(logSlot, t.mark)
+	}
 	return Appended{First: t.seq + 1 - uint64(b.Len()), Rotated: t.rotated}, nil
 }
 
@@ -107,7 +115,7 @@ func (j *Journal) write(b *Batch) (*tail, error) {
 		return nil, err
 	}
 	defer unlock()
-	t, err := j.findTail()
+	t, err := j.findTail(b.Len() > 0)
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,13 @@ package journal
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -59,9 +59,7 @@ func (j *Journal) CloseSegments() error {
 	if err != nil || len(segments) == 0 {
 		return err
 	}
-	if _, err := j.Seal(); err != nil {
-		return err
-	}
+	_, sealErr := j.Seal() // which is no reason to let the journal grow uncompressed
 	for _, s := range segments[:len(segments)-1] {
 		if !s.open {
 			continue
@@ -70,7 +68,7 @@ func (j *Journal) CloseSegments() error {
 			return fmt.Errorf("close segment %s: %w", segmentName(s.first, openExt), err)
 		}
 	}
-	return nil
+	return sealErr
 }
 
 func (j *Journal) closeSegment(first uint64) error {
@@ -83,10 +81,7 @@ func (j *Journal) closeSegment(first uint64) error {
 	if len(found.bad) > 0 || len(found.records) == 0 {
 		return nil // a damaged segment stays as it was found
 	}
-	stale, _ := filepath.Glob(filepath.Join(j.Path("journal"), "*"+closedExt+".*"+disk.TempSuffix))
-	for _, name := range stale {
-		_ = os.Remove(name)
-	}
+	disk.RemoveTemps(closed)
 	if err := disk.Replace(closed, func(w io.Writer) error { return writeClosed(w, data, found.records) }); err != nil {
 		return err
 	}
@@ -103,8 +98,13 @@ func writeClosed(w io.Writer, data []byte, records []Record) error {
 	if err != nil {
 		return err
 	}
+	dec, err := blockDecoder()
+	if err != nil {
+		return err
+	}
 	le := binary.LittleEndian
 	var out, index []byte
+	back := make([]byte, 0, blockTarget+blockTarget/8)
 	for len(records) > 0 {
 		head, n := records[0], 1
 		for n < len(records) && records[n].Offset-head.Offset < blockTarget {
@@ -112,6 +112,10 @@ func writeClosed(w io.Writer, data []byte, records []Record) error {
 		}
 		raw := data[head.Offset:records[n-1].end()]
 		out = enc.EncodeAll(raw, out[:0])
+		// This is about to be the only copy.
+		if back, err = dec.DecodeAll(out, back[:0]); err != nil || !bytes.Equal(back, raw) {
+			return fmt.Errorf("the block from event %d does not expand to what was compressed", head.Seq)
+		}
 		if _, err := w.Write(out); err != nil {
 			return err
 		}

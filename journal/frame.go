@@ -77,6 +77,10 @@ type frames struct {
 // noMark stands for a durable offset that is not known.
 const noMark = -1
 
+// searchBudget bounds the bytes checksummed in vain while looking for the next
+// frame. Only bytes made to look like many overlapping frames can use it up.
+const searchBudget = 64 << 20
+
 // splitFrames cuts data, which starts at offset base of a segment, into
 // records. The first bad byte at or past durable starts a torn tail: whatever
 // follows it was never acknowledged, even if it looks whole. Bad bytes before
@@ -84,6 +88,7 @@ const noMark = -1
 // only bad bytes that reach the end count as torn.
 func splitFrames(data []byte, segment uint64, base, durable int64) (f frames) {
 	end := base + int64(len(data))
+	budget := searchBudget
 	f.records = make([]Record, 0, len(data)/256)
 	for at := base; at < end; {
 		if r, ok := readFrame(data[at-base:]); ok {
@@ -98,8 +103,18 @@ func splitFrames(data []byte, segment uint64, base, durable int64) (f frames) {
 		}
 		next := at + 1
 		for ; next < end && next != durable; next++ {
-			if _, ok := readFrame(data[next-base:]); ok {
+			r, ok := readFrame(data[next-base:])
+			if ok {
 				break
+			}
+			if _, summed := events.RecordSeq(r.Bytes); summed {
+				budget -= len(r.Bytes)
+			}
+			if budget < 0 {
+				next = end - 1
+				if durable > at {
+					next = min(end, durable) - 1
+				}
 			}
 		}
 		if next == end && durable == noMark {

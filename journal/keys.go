@@ -1,14 +1,17 @@
 package journal
 
 import (
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"hash"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/sumdb/note"
@@ -87,10 +90,23 @@ func (j *Journal) key(name string, generate func() ([]byte, error)) ([]byte, err
 // first. There is more than one only if a signing key was lost.
 func (j *Journal) PublicKeys() ([]string, error) {
 	text, err := os.ReadFile(j.Path("keys", "seal.pub"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	return strings.Fields(string(text)), err
+	keys := slices.DeleteFunc(strings.Fields(string(text)), func(key string) bool { return CheckKey(key) != nil })
+	// The signing key vouches for itself, should the list have lost it.
+	private, _ := os.ReadFile(j.Path("keys", "seal.key"))
+	parts := strings.SplitN(strings.TrimSpace(string(private)), "+", 5) // PRIVATE, KEY, name, hash, key
+	if len(parts) != 5 || slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, parts[2]+"+"+parts[3]+"+") }) {
+		return keys, nil
+	}
+	if seed, _ := base64.StdEncoding.DecodeString(parts[4]); len(seed) == 1+ed25519.SeedSize {
+		public := ed25519.NewKeyFromSeed(seed[1:]).Public().(ed25519.PublicKey)
+		if key, err := note.NewEd25519VerifierKey(parts[2], public); err == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
 }
 
 func (j *Journal) signer() (note.Signer, error) {
@@ -115,7 +131,7 @@ func (j *Journal) signer() (note.Signer, error) {
 	}
 	signer, err := note.NewSigner(strings.TrimSpace(string(key)))
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", j.Path("keys", "seal.key"), err)
+		return nil, fmt.Errorf("%s is damaged: %w; move it away, and a new key will be made", j.Path("keys", "seal.key"), err)
 	}
 	return signer, nil
 }

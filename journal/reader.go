@@ -46,27 +46,22 @@ type Reader struct {
 	// TornBytes is the length of an unfinished write at which a scan ended.
 	TornBytes int64
 
-	j         *Journal
-	head      mark
-	headKnown bool
-	listed    []segment
-	kept      []Record // the piece that Get last read
+	j      *Journal
+	head   head
+	listed []segment
+	kept   []Record // the piece that Get last read
 }
 
 // Reader returns a reader of at least everything acknowledged so far.
-func (j *Journal) Reader() *Reader {
-	r := &Reader{j: j}
-	r.head, r.headKnown = j.readMark(logSlot)
-	return r
-}
+func (j *Journal) Reader() *Reader { return &Reader{j: j, head: j.readHead()} }
 
 // Acknowledged returns a lower bound on the number of events.
-func (r *Reader) Acknowledged() uint64 { return r.head.seq }
+func (r *Reader) Acknowledged() uint64 { return r.head.acknowledged() }
 
 // segmentsFrom returns the segment that would hold seq, and those after it.
 func (r *Reader) segmentsFrom(seq uint64) ([]segment, error) {
 	if r.listed == nil {
-		if r.headKnown && seq >= r.head.segment && r.j.isNewest(r.head) {
+		if seq >= r.head.segment && r.j.isNewest(r.head) {
 			return []segment{{first: r.head.segment, open: true}}, nil
 		}
 		var err error
@@ -83,7 +78,7 @@ func (r *Reader) pieces(segments []segment, from place) iter.Seq[piece] {
 		for i, s := range segments {
 			durable := int64(allDurable)
 			if i == len(segments)-1 {
-				durable = r.head.durableIn(s.first, r.headKnown)
+				durable = r.head.durableIn(s.first)
 			}
 			for p := range r.j.pieces(s, durable, from) {
 				if !yield(p) {
@@ -128,7 +123,7 @@ func (r *Reader) After(c Cursor, visit Visitor) error {
 	if err != nil {
 		return err
 	}
-	if c.Seq != 0 && (len(segments) == 0 || segments[0].first != c.Segment) {
+	if c.Offset < 0 || c.Seq != 0 && (len(segments) == 0 || segments[0].first != c.Segment) {
 		return ErrCursorLost
 	}
 	s := scan{r: r, visit: visit, last: c.Seq, resume: c}

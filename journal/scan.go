@@ -35,8 +35,8 @@ func (s *scan) run(segments []segment, from place, long bool) error {
 	if s.resume.Seq != 0 {
 		return ErrCursorLost
 	}
-	if s.last < s.r.head.seq {
-		s.damage(s.end, "the journal ends early: "+missing(s.last+1, s.r.head.seq))
+	if least := s.r.Acknowledged(); s.last < least {
+		s.damage(s.end, "the journal ends early: "+missing(s.last+1, least))
 	}
 	return nil
 }
@@ -55,7 +55,7 @@ func (s *scan) piece(p piece) error {
 		s.file, s.end = p.file, 0
 	}
 	if p.broken != "" {
-		s.damage(0, p.broken)
+		s.damage(s.end, p.broken)
 	}
 	reportBad := func(before int64) {
 		for ; len(p.bad) > 0 && p.bad[0].from < before; p.bad = p.bad[1:] {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 
@@ -37,22 +38,23 @@ type storedSeal struct {
 	Seal
 	tree   tree
 	prints []byte
+	offset int64 // of its frame
 }
 
-func decodeSeal(record []byte) (storedSeal, bool) {
+func decodeSeal(r Record) (storedSeal, bool) {
 	var rec sealRecord
-	if events.Unmarshal(record, &rec) != nil {
+	if events.Unmarshal(r.Bytes, &rec) != nil {
 		return storedSeal{}, false
 	}
 	seal, err := ParseSeal(rec.Text)
 	t, ok := decodeTree(rec.Size, rec.Edge)
 	ok = ok && err == nil && seal.Size == t.size && seal.Root == t.root() && uint64(len(rec.Prints)/printSize) <= t.size
-	return storedSeal{Seal: seal, tree: t, prints: rec.Prints}, ok
+	return storedSeal{Seal: seal, tree: t, prints: rec.Prints, offset: r.Offset}, ok
 }
 
 // readSeals returns the frames of seals/log from the given offset.
 func (j *Journal) readSeals(from int64) (frames, error) {
-	f, err := os.Open(j.Path(sealsFile))
+	f, err := disk.Open(j.Path(sealsFile), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		return frames{}, nil
 	}
@@ -64,39 +66,62 @@ func (j *Journal) readSeals(from int64) (frames, error) {
 	return splitFrames(data, 0, from, noMark), err
 }
 
-// lastSeal returns the newest seal that is signed and whole, or a zero one,
-// and the offset at which the next belongs.
+// lastSealedSeq returns the size of the last stored seal, whoever signed it.
+func (j *Journal) lastSealedSeq() uint64 {
+	found, _ := j.readSeals(0)
+	if len(found.records) == 0 {
+		return 0
+	}
+	return found.records[len(found.records)-1].Seq
+}
+
+// lastSeal returns the seal to go on from, and the offset at which the next
+// belongs. That is the newest one that this store signed. If the keys are lost
+// it is the newest whole one, without its text; and if there is none, zero.
 func (j *Journal) lastSeal() (last storedSeal, end int64, err error) {
 	keys, err := j.PublicKeys()
 	if err != nil {
 		return last, 0, err
 	}
-	m, _ := j.readMark(sealsSlot)
+	m := j.readHead().seal
+	var found frames
 	for _, from := range slices.Compact([]int64{m.offset, 0}) {
-		found, err := j.readSeals(from)
-		if err != nil {
+		if found, err = j.readSeals(from); err != nil {
 			return last, 0, err
 		}
-		if n := len(found.records); n > 0 {
-			end = found.records[n-1].end()
-		}
-		if m.seq > 0 && found.torn.from <= m.offset {
-			end = max(end, found.torn.to) // damage to an acknowledged seal is kept
-		}
-		for _, r := range slices.Backward(found.records) {
-			if s, ok := decodeSeal(r.Bytes); ok && s.SignedBy(keys) {
-				return s, end, nil
-			}
+		if last = newestSeal(found.records, keys); last.Text != "" {
+			break
 		}
 	}
-	return last, end, nil
+	if n := len(found.records); n > 0 {
+		end = found.records[n-1].end()
+	}
+	if last.Size > m.seq {
+		// Its writer may have died before the sync. Only the last frame may ever be torn.
+		err = j.commitSeal(last.offset, last.Size, func(*os.File) error { return nil })
+	} else if last.Size < m.seq {
+		// An acknowledged seal is gone. What is left of it stays, or else a
+		// blank header marks its place, so that a new seal cannot hide the loss.
+		end = max(end+frameHeader, found.torn.to)
+	}
+	return last, end, err
+}
+
+func newestSeal(records []Record, keys []string) (unsigned storedSeal) {
+	for _, r := range slices.Backward(records) {
+		s, ok := decodeSeal(r)
+		if ok && s.SignedBy(keys) {
+			return s
+		}
+		if ok && unsigned.Size == 0 {
+			unsigned, unsigned.Text = s, ""
+		}
+	}
+	return unsigned
 }
 
 // Sealed returns how many events the latest seal covers, without checking it.
-func (j *Journal) Sealed() uint64 {
-	m, _ := j.readMark(sealsSlot)
-	return m.seq
-}
+func (j *Journal) Sealed() uint64 { return j.readHead().seal.seq }
 
 // Seal signs the journal as it is now. It extends the previous seal and reads
 // only the events since, so it never endorses a change to sealed history. An
@@ -124,8 +149,8 @@ func (j *Journal) seal() (Seal, error) {
 		return Seal{}, err
 	}
 	last, end, err := j.lastSeal()
-	size := synced.First - 1
-	if err != nil || last.Text != "" && last.Size >= size {
+	size := max(synced.First-1, last.Size)
+	if err != nil || last.Text != "" && last.Size == size {
 		return last.Seal, err
 	}
 	signer, err := j.signer()
@@ -153,22 +178,29 @@ func (j *Journal) extend(t *tree, size uint64) (prints []byte, err error) {
 	if size-t.size > maxLost && j.Reader().missingFrom(t.size+maxLost) {
 		return nil, &Damage{Problem: fmt.Sprintf("the numbering jumps to event %d", size)}
 	}
-	size = min(size, t.size+sealSpan)
+	last := min(size, t.size+sealSpan)
 	add := func(record []byte) {
 		leaf := tlog.RecordHash(record)
 		t.add(leaf)
 		prints = append(prints, leaf[:printSize]...)
 	}
-	err = j.Reader().Range(t.size+1, size, func(_ *events.Event, r *Record) error {
-		for t.size+1 < r.Seq {
+	// A number that was never given out must not end the scan, so there is no upper end.
+	err = j.Reader().Range(t.size+1, math.MaxUint64, func(_ *events.Event, r *Record) error {
+		if r.Seq <= t.size || r.Seq > size {
+			return nil
+		}
+		for t.size < min(r.Seq-1, last) {
 			add(nil)
 		}
-		if r.Seq > t.size {
+		if t.size < last {
 			add(r.Bytes)
+		}
+		if t.size == last {
+			return Stop
 		}
 		return nil
 	})
-	for t.size < size {
+	for t.size < last {
 		add(nil)
 	}
 	return prints, err
@@ -186,26 +218,33 @@ func (j *Journal) writeSeal(at int64, rec sealRecord) (end int64, err error) {
 	}
 	frame := append(make([]byte, frameHeader), record...)
 	finishFrame(frame)
+	end = at + int64(len(frame))
+	return end, j.commitSeal(at, rec.Size, func(f *os.File) error {
+		if _, err := f.WriteAt(frame, at); err != nil {
+			return err
+		}
+		return f.Truncate(end)
+	})
+}
+
+// commitSeal makes the seal that write puts at the given offset durable, and notes it in the head.
+func (j *Journal) commitSeal(at int64, size uint64, write func(*os.File) error) error {
 	if err := disk.MakeDir(j.Path("seals")); err != nil {
-		return 0, err
+		return err
 	}
-	f, err := os.OpenFile(j.Path(sealsFile), os.O_WRONLY|os.O_CREATE, disk.FileMode)
+	f, err := disk.Open(j.Path(sealsFile), os.O_WRONLY|os.O_CREATE)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer f.Close()
-	end = at + int64(len(frame))
-	if _, err = f.WriteAt(frame, at); err == nil {
-		err = f.Truncate(end)
-	}
-	if err == nil {
+	if err = write(f); err == nil {
 		err = j.sync(f)
 	}
-	if err == nil && at == 0 {
+	if err == nil && (at <= frameHeader || j.Sealed() == 0) { // the file may be new
 		err = disk.SyncDir(j.Path("seals"))
 	}
 	if err == nil {
-		j.writeMark(sealsSlot, mark{offset: at, seq: rec.Size})
+		j.writeMark(sealsSlot, mark{offset: at, seq: size})
 	}
-	return end, err
+	return err
 }

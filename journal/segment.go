@@ -54,6 +54,9 @@ func (j *Journal) readSegmentNames() ([]segment, error) {
 }
 
 func (j *Journal) segments() ([]segment, error) {
+	if !j.Exists() {
+		return nil, nil
+	}
 	// Where the lock cannot be had, the store is read-only and nothing moves.
 	if unlock, err := disk.Share(j.LockPath("journal")); err == nil {
 		defer unlock()
@@ -87,7 +90,7 @@ func (j *Journal) pieces(s segment, durable int64, from place) iter.Seq[piece] {
 			}
 		}
 		file := "journal/" + segmentName(s.first, closedExt)
-		f, err := os.Open(j.Path(file))
+		f, err := disk.Open(j.Path(file), os.O_RDONLY)
 		if err != nil {
 			yield(piece{file: file, err: err})
 			return
@@ -119,7 +122,7 @@ func (j *Journal) pieces(s segment, durable int64, from place) iter.Seq[piece] {
 
 func (j *Journal) readOpen(first uint64, durable, offset int64) piece {
 	p := piece{file: "journal/" + segmentName(first, openExt)}
-	f, err := os.Open(j.Path(p.file))
+	f, err := disk.Open(j.Path(p.file), os.O_RDONLY)
 	if err != nil {
 		p.err = err
 		return p

@@ -14,9 +14,14 @@ type tail struct {
 	mark
 	file    *os.File
 	rotated bool
+	synced  bool // the head already vouches for all of it
 }
 
 func (t *tail) write(b *Batch) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	t.synced = false
 	b.number(t.seq + 1)
 	if _, err := t.file.WriteAt(b.frames, t.offset); err != nil {
 		_ = t.file.Truncate(t.offset) // or else the next writer sets the piece aside
@@ -27,25 +32,30 @@ func (t *tail) write(b *Batch) error {
 	return nil
 }
 
-// findTail opens the segment that the next record belongs in. In the usual
-// case it reads only the frames written since the mark.
-func (j *Journal) findTail() (*tail, error) {
-	m, known := j.readMark(logSlot)
-	newest := segment{first: m.segment, open: true}
-	if !known || !j.isNewest(m) {
+// findTail opens the segment that the next record belongs in, or if there is
+// none to write, the last one. In the usual case it reads only the frames
+// written since the mark.
+func (j *Journal) findTail(writing bool) (*tail, error) {
+	h := j.readHead()
+	least := h.acknowledged()
+	newest := segment{first: h.segment, open: true}
+	if !j.isNewest(h) {
 		segments, err := j.readSegmentNames()
 		if err != nil {
 			return nil, err
 		}
-		if sealed, ok := j.readMark(sealsSlot); !known && ok {
-			m.seq = sealed.seq
+		if !h.known {
+			least = max(least, j.lastSealedSeq())
 		}
 		if len(segments) == 0 {
-			return j.startSegment(m.seq)
+			if err := disk.MakeDir(j.Path("journal")); err != nil {
+				return nil, err
+			}
+			return j.startSegment(least)
 		}
 		newest = segments[len(segments)-1]
-		if !newest.open || newest.first < m.segment { // the newest segment is lost
-			return j.startSegment(max(m.seq, j.lastSeqIn(newest)))
+		if !newest.open || newest.first < h.segment { // the newest segment is lost
+			return j.startSegment(max(least, j.lastSeqIn(newest)))
 		}
 		// Whoever made the segment may have died before its name was durable.
 		if err := disk.SyncDir(j.Path("journal")); err != nil {
@@ -53,27 +63,28 @@ func (j *Journal) findTail() (*tail, error) {
 		}
 	}
 
-	f, err := os.OpenFile(j.segmentPath(newest.first, openExt), os.O_RDWR, 0)
+	f, err := disk.Open(j.segmentPath(newest.first, openExt), os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
 	t := &tail{file: f, mark: mark{segment: newest.first, seq: newest.first - 1}}
-	if known && m.segment == newest.first {
-		t.mark = m
+	if h.segment == newest.first {
+		t.mark = h.mark
 	}
-	usable, err := j.settle(t, m.durableIn(newest.first, known), m.seq)
-	if err == nil && usable && t.offset < j.segmentLimit {
+	usable, err := j.settle(t, h.durableIn(newest.first), least)
+	if err == nil && usable && (t.offset < j.segmentLimit || !writing) {
+		t.synced = t.mark == h.mark
 		return t, nil
 	}
 	defer f.Close()
-	if err == nil {
+	if err == nil && t.mark != h.mark {
 		// Only the newest segment may have a torn end.
 		err = j.sync(f)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return j.startSegment(max(t.seq, m.seq, newest.first))
+	return j.startSegment(max(t.seq, least, newest.first))
 }
 
 // settle moves t past the frames that follow it, and repairs a torn end. It
@@ -124,7 +135,7 @@ func (j *Journal) setAside(t *tail, torn []byte) error {
 
 // startSegment begins the segment that follows record last.
 func (j *Journal) startSegment(last uint64) (*tail, error) {
-	f, err := os.OpenFile(j.segmentPath(last+1, openExt), os.O_RDWR|os.O_CREATE|os.O_EXCL, disk.FileMode)
+	f, err := disk.Open(j.segmentPath(last+1, openExt), os.O_RDWR|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,8 @@ func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 		return nil, err
 	}
 	v.TornBytes = r.TornBytes
-	if v.Sealed > v.last {
+	v.reportChanged()
+	if v.Sealed > max(v.last, r.Acknowledged()) { // else the scan has said so
 		v.Add(Damage{Seq: v.last + 1, Problem: fmt.Sprintf("the latest seal covers %d events, but %s", v.Sealed, missing(v.last+1, v.Sealed))})
 	}
 	if v.against != nil {
@@ -96,18 +97,18 @@ type verifier struct {
 }
 
 func (v *verifier) loadSeals(j *Journal, keys []string, pinned bool) error {
-	m, _ := j.readMark(sealsSlot)
+	m := j.readHead().seal
 	found, err := j.readSeals(0)
 	if err != nil {
 		return err
 	}
 	for _, bad := range found.bad {
-		v.Add(Damage{File: sealsFile, Offset: bad.from, Problem: "a seal fails its checksum"})
+		v.Add(Damage{File: sealsFile, Offset: bad.from, Problem: "a seal is missing or fails its checksum"})
 	}
 	v.stored, v.Seals, v.from = found.records, len(found.records), 1
 	if v.Seals > 0 {
 		rec := v.stored[v.Seals-1]
-		if s, ok := decodeSeal(rec.Bytes); ok && s.SignedBy(keys) {
+		if s, ok := decodeSeal(rec); ok && s.SignedBy(keys) {
 			v.Sealed = s.Size
 		} else if ok {
 			whose := "this store's key"
@@ -129,7 +130,7 @@ func (v *verifier) loadSeals(j *Journal, keys []string, pinned bool) error {
 // advance makes the next stored seal the one to check against.
 func (v *verifier) advance() {
 	for v.hasNext = false; !v.hasNext && len(v.stored) > 0; v.stored = v.stored[1:] {
-		s, ok := decodeSeal(v.stored[0].Bytes)
+		s, ok := decodeSeal(v.stored[0])
 		if v.hasNext = ok && s.Size >= v.next.Size; v.hasNext {
 			v.next = s
 		} else {
@@ -140,23 +141,30 @@ func (v *verifier) advance() {
 
 func (v *verifier) record(rec *Record) {
 	v.last = max(v.last, rec.Seq)
-	// After a gap, which the scan has reported, checking resumes at the next seal.
+	// After a gap, which the scan has reported, there is no root to compare until
+	// the next seal. The prints still tell which events were changed.
 	for v.hasNext && v.next.Size < rec.Seq {
+		v.reportChanged()
 		v.pass()
 	}
-	if rec.Seq != v.tree.size+1 {
-		return
-	}
 	leaf := tlog.RecordHash(rec.Bytes)
-	v.tree.add(leaf)
 	if v.hasNext && len(v.changed) < maxProblems {
 		prints := v.next.prints
-		if back := (v.next.Size - rec.Seq + 1) * printSize; back >= printSize && back <= uint64(len(prints)) &&
-			!bytes.HasPrefix(prints[uint64(len(prints))-back:], leaf[:printSize]) {
+		if back := v.next.Size - rec.Seq; back < uint64(len(prints)/printSize) &&
+			!bytes.HasPrefix(prints[uint64(len(prints))-(back+1)*printSize:], leaf[:printSize]) {
 			v.changed = append(v.changed, placed(rec, fmt.Sprintf("event %d was changed after it was sealed", rec.Seq)))
 		}
 	}
-	v.compare(rec)
+	if rec.Seq == v.tree.size+1 {
+		v.tree.add(leaf)
+		v.compare(rec)
+	}
+}
+
+func (v *verifier) reportChanged() {
+	for _, d := range v.changed {
+		v.Add(d)
+	}
 }
 
 // compare checks the tree against any seal of its size. rec is its last record.
@@ -169,9 +177,7 @@ func (v *verifier) compare(rec *Record) {
 	}
 	for v.hasNext && v.next.Size == v.tree.size {
 		if v.next.Root != v.tree.root() {
-			for _, d := range v.changed {
-				v.Add(d)
-			}
+			v.reportChanged()
 			if len(v.changed) == 0 && rec != nil {
 				d := placed(rec, fmt.Sprintf("events %d to %d do not match their seal", v.from, v.tree.size))
 				d.Seq = v.from

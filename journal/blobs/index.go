@@ -79,7 +79,7 @@ func (s *Store) loadIndex(afresh bool) (*index, error) {
 		return nil, err
 	}
 	if len(newer) > maxUnindexed || afresh && len(newer) > 0 {
-		if err := s.addRun(x, newer); err != nil {
+		if err := s.addRun(x, newer, afresh); err != nil {
 			x.close()
 			if lost(err) && !afresh {
 				return s.loadIndex(true)
@@ -105,8 +105,7 @@ func (s *Store) openRuns(x *index) {
 	entries, _ := os.ReadDir(s.j.Path("cache", "blobs"))
 	longest := map[uint32]uint32{}
 	for _, entry := range entries {
-		a, b, _ := strings.Cut(entry.Name(), "-")
-		if first, last := packNumber(a), packNumber(b); first > 0 && last >= first {
+		if first, last := runRange(entry.Name()); first > 0 && last >= first {
 			longest[first] = max(longest[first], last)
 		}
 	}
@@ -118,6 +117,11 @@ func (s *Store) openRuns(x *index) {
 		}
 		x.runs, x.last = append(x.runs, r), r.last
 	}
+}
+
+func runRange(name string) (first, last uint32) {
+	a, b, _ := strings.Cut(name, "-")
+	return packNumber(a), packNumber(b)
 }
 
 // packNumber gives 0 for text that is not one.
@@ -147,15 +151,15 @@ func (s *Store) packsAfter(last uint32) (packs []uint32, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if digits, ok := strings.CutSuffix(entry.Name(), ".pack"); ok && packNumber(digits) > 0 {
-			packs = append(packs, packNumber(digits))
+		if n := packNumber(strings.TrimSuffix(entry.Name(), ".pack")); n > 0 && entry.Name() == packName(n) {
+			packs = append(packs, n)
 		}
 	}
 	return packs, err
 }
 
 // addRun indexes packs, merging in the runs that are not much larger.
-func (s *Store) addRun(x *index, packs []uint32) error {
+func (s *Store) addRun(x *index, packs []uint32, afresh bool) error {
 	r := run{first: x.last + 1, last: packs[len(packs)-1]}
 	var objects []object
 	for _, n := range packs {
@@ -189,8 +193,10 @@ func (s *Store) addRun(x *index, packs []uint32) error {
 	if disk.ReplaceCache(s.runPath(r.first, r.last), func(w io.Writer) error { return writeTable(w, objects) }) == nil {
 		entries, _ := os.ReadDir(s.j.Path("cache", "blobs"))
 		for _, entry := range entries {
+			// Runs that this one does not cover may be another process's newer work.
+			name, _, _ := strings.Cut(entry.Name(), ".")
 			path := s.j.Path("cache", "blobs", entry.Name())
-			if !slices.ContainsFunc(x.runs, func(r run) bool { return s.runPath(r.first, r.last) == path }) {
+			if first, last := runRange(name); (afresh || first >= r.first && last <= r.last) && path != s.runPath(r.first, r.last) {
 				_ = os.Remove(path)
 			}
 		}

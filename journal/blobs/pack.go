@@ -158,8 +158,7 @@ func (p *Pack) publish() error {
 	if len(newer) > 0 {
 		last = newer[len(newer)-1]
 	}
-	s.index.close()
-	s.index, s.rebuilt = nil, false
+	s.dropIndex()
 	return os.Rename(p.temp, s.packPath(last+1))
 }
 

@@ -38,14 +38,34 @@ func Open(j *journal.Journal) *Store { return &Store{j: j, packs: map[uint32]*ta
 
 // Close releases the store's files.
 func (s *Store) Close() {
-	s.index.close()
+	s.dropIndex()
 	for _, t := range s.packs {
 		t.close()
 	}
-	s.index, s.packs = nil, map[uint32]*table{}
+	clear(s.packs)
 }
 
-func (s *Store) packPath(n uint32) string { return s.j.Path("blobs", fmt.Sprintf("%010d.pack", n)) }
+func packName(n uint32) string { return fmt.Sprintf("%010d.pack", n) }
+
+func (s *Store) packPath(n uint32) string { return s.j.Path("blobs", packName(n)) }
+
+// refresh drops the index if another process has added a pack since it was loaded.
+func (s *Store) refresh() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.index == nil {
+		return
+	}
+	if _, err := os.Stat(s.packPath(s.index.last + 1)); err == nil {
+		s.dropIndex()
+	}
+}
+
+// dropIndex is called with mu held.
+func (s *Store) dropIndex() {
+	s.index.close()
+	s.index, s.rebuilt = nil, false
+}
 
 // withPack calls use with the table of pack n.
 func (s *Store) withPack(n uint32, use func(*table) error) error {
@@ -74,8 +94,12 @@ var errNotHere = errors.New("no usable copy in this pack")
 // find offers each stored copy of an object to use, until it accepts one. If
 // thorough, a miss is believed only of an index made afresh from the packs.
 func (s *Store) find(h events.Hash, thorough bool, use func(*os.File, object) error) (bool, error) {
-	for distrust := false; ; distrust = true {
-		packs, fresh, err := s.candidates(h, distrust)
+	const asLoaded, refreshed, distrusted = 0, 1, 2
+	for attempt := asLoaded; ; attempt++ {
+		if attempt == refreshed {
+			s.refresh()
+		}
+		packs, fresh, err := s.candidates(h, attempt == distrusted)
 		if err != nil {
 			return false, err
 		}
@@ -97,7 +121,7 @@ func (s *Store) find(h events.Hash, thorough bool, use func(*os.File, object) er
 				return false, err
 			}
 		}
-		if !thorough || fresh {
+		if !thorough || fresh && attempt != asLoaded {
 			return false, nil
 		}
 	}

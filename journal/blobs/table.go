@@ -89,7 +89,7 @@ func memoryTable(sorted []object) *table {
 func pagesFor(rows int) int { return (rows + rowsPerPage - 1) / rowsPerPage }
 
 func openTable(path string) (*table, error) {
-	f, err := os.Open(path)
+	f, err := disk.Open(path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,7 @@ type Writer struct {
 
 // Hasher returns a Writer that names content and stores none.
 func (s *Store) Hasher() (*Writer, error) {
+	s.refresh()
 	keyed, err := s.j.Keyed()
 	return &Writer{store: s, keyed: keyed}, err
 }
@@ -67,14 +68,19 @@ func (w *Writer) Put(r io.Reader, size int64, secret bool) (Content, error) {
 	if size > maxChunk {
 		return w.putChunks(io.LimitReader(r, size), secret)
 	}
+	size = max(size, 0)
 	w.in = slices.Grow(w.in[:0], int(size))[:size]
 	n, _, err := fill(r, w.in)
 	if err != nil {
 		return Content{}, err
 	}
-	c, err := w.name(sha256.Sum256(w.in[:n]), int64(n), secret)
+	return w.putWhole(w.in[:n], secret)
+}
+
+func (w *Writer) putWhole(data []byte, secret bool) (Content, error) {
+	c, err := w.name(sha256.Sum256(data), int64(len(data)), secret)
 	if err == nil {
-		err = w.add(c, w.in[:n], compressed)
+		err = w.add(c, data, compressed)
 	}
 	return c, err
 }
@@ -104,6 +110,10 @@ func (w *Writer) putChunks(r io.Reader, secret bool) (Content, error) {
 				return Content{}, err
 			}
 			unread, atEnd = buf[:kept+n], end
+		}
+		if size == 0 && len(unread) <= maxChunk {
+			// The file has shrunk. A list must never have the name that a chunk could.
+			return w.putWhole(unread, secret)
 		}
 		chunk := unread[:cut(unread)]
 		unread, size = unread[len(chunk):], size+int64(len(chunk))

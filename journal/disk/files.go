@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Modes of everything in the store.
@@ -71,6 +72,18 @@ func replace(path string, write func(*os.File) error) error {
 		_ = os.Remove(f.Name())
 	}
 	return err
+}
+
+// RemoveTemps removes what killed calls of Replace left beside path. The
+// caller holds a lock that keeps others from replacing it.
+func RemoveTemps(path string) {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), name+".") && strings.HasSuffix(entry.Name(), TempSuffix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // MakeDir creates a private folder and any missing parents, durably.

@@ -49,6 +49,9 @@ func Held(path string) bool {
 // LockWithin is Lock, failing with ErrBusy after the given wait. It queues in
 // the kernel and does not poll, so it gets the lock the moment that it is free.
 func LockWithin(path string, wait time.Duration) (Unlock, error) {
+	if unlock, err := TryLock(path); !errors.Is(err, ErrBusy) {
+		return unlock, err // a free lock is had however short the wait
+	}
 	type result struct {
 		unlock Unlock
 		err    error

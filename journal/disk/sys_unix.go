@@ -9,6 +9,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Open is os.OpenFile for a regular file of the store, without the five system
+// calls that offer it to the poller.
+func Open(path string, flag int) (*os.File, error) {
+	for {
+		fd, err := unix.Open(path, flag|unix.O_CLOEXEC, FileMode)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
+}
+
 // SyncDir makes the names in a folder durable.
 func SyncDir(path string) error {
 	f, err := os.Open(path)

@@ -6,6 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// Open is os.OpenFile for a regular file of the store.
+func Open(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, FileMode) }
+
 // SyncDir does nothing: Windows cannot sync a folder, and NTFS journals names itself.
 func SyncDir(string) error { return nil }
 
