@@ -114,7 +114,7 @@ func (a *analyser) modify(by string, file word, added stream) {
 }
 
 // create records a new folder or empty file.
-func (a *analyser) create(by string, file word) { a.modify(by, file, stream{}) }
+func (a *analyser) create(by string, file word) { a.writeAs(Effect{By: by, Makes: true}, file, stream{}) }
 
 // writeAs records a write of the kind that e describes.
 func (a *analyser) writeAs(e Effect, file word, content stream) {

@@ -97,7 +97,7 @@ func pythonModule(a *analyser, c invocation) stream {
 	case "json.tool", "base64":
 		return usage{operands: prints, last: writes, values: "--indent", decodes: "-d"}.run(a, c)
 	case "venv":
-		return usage{operands: edits, values: "--prompt"}.run(a, c)
+		return usage{operands: makes, values: "--prompt"}.run(a, c)
 	case "pip", "black", "isort", "virtualenv":
 		return a.run(append(literals(c.name), c.args...), c.in)
 	}

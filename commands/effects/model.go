@@ -39,6 +39,7 @@ type Effect struct {
 	Replaces  bool // an OpWrite that discards what Path held, as opposed to adding to it or editing it
 	Wipes     bool // an OpWrite made for the sake of discarding, such as truncate or dd
 	Entry     bool // an OpWrite of the name itself, which does not go through a link that is there
+	Makes     bool // an OpWrite that only makes a folder or an empty file
 
 	Name   string   // a variable, a host or a git revision; may hold holes
 	Args   []string // for OpGit, what narrows the operation
@@ -46,6 +47,7 @@ type Effect struct {
 
 	Include, Exclude []string // wildcards that narrow a recursive OpRead, by name
 	Match            string   // the regular expression that lines must match to be read out, if known
+	MatchCase        bool     // Match is known to tell upper case from lower
 	SkipsHidden      bool     // a recursive OpRead that passes over names beginning with a dot
 	SkipsIgnored     bool     // a recursive OpRead that passes over what git ignores
 
@@ -84,6 +86,7 @@ const (
 	GitRefDelete      Act = "git-update-ref-delete"
 	GitRewrite        Act = "git-history-rewrite"
 	GitWorktreeAdd    Act = "git-worktree-add" // harmless: Path becomes a root
+	GitUnsettles      Act = "git-unsettle"     // harmless: stashed or committed work becomes uncommitted changes
 )
 
 // Acts of OpSystem.

@@ -164,6 +164,7 @@ const (
 	wipes         // its content is discarded
 	deletes
 	deletesTree
+	makes     // it is a new folder
 	fillsTree // files are put beneath it
 )
 
@@ -236,6 +237,8 @@ func (a *analyser) apply(by string, r role, files []word, content stream) {
 			a.writeAs(Effect{By: by, Replaces: true, Wipes: r == wipes}, file, content)
 		case r == edits, r == fillsTree:
 			a.writeAs(Effect{By: by, Recursive: r == fillsTree}, file, content)
+		case r == makes:
+			a.create(by, file)
 		case r == deletes, r == deletesTree:
 			a.remove(by, file, r == deletesTree)
 		}

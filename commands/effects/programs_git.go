@@ -144,17 +144,23 @@ func (g gitCall) discard(verb string) bool {
 	case "reset":
 		if p := parseArgs(g.args); p.hasLong("--hard") {
 			g.act(GitResetHard, p.operand(0), nil)
+		} else if !oneOf(p.operand(0), "HEAD @") && len(p.operands) > 0 && p.dashes != 0 && !g.isPathspec(p.operands[0]) {
+			g.act(GitUnsettles, "", nil)
 		}
 	case "checkout":
 		g.checkout()
 	case "switch":
 		if p := parseArgs(g.args, "-c -C"); p.has("-f --force") || p.hasLong("--discard-changes") && !p.has("--d") {
-			g.act(GitCheckout, "", nil)
+			g.act(GitCheckout, p.operand(0), nil)
 		}
 	case "restore":
 		p := parseArgs(g.args, "-s --source")
 		if (p.has("-W --worktree") || !p.has("-S") && !p.hasLong("--staged")) && !p.has("--ours --theirs -h --help") {
-			g.act(GitRestore, "", p.operandsOr("."))
+			source := p.value("-s --source").text
+			if source == "" && (p.has("-S") || p.hasLong("--staged")) {
+				source = "HEAD"
+			}
+			g.act(GitRestore, source, p.operandsOr("."))
 		}
 	case "checkout-index", "read-tree":
 		if p := parseArgs(g.args); (p.has("-f --force") || p.has("--reset") && p.has("-u")) && !p.has("--prefix") {
@@ -186,20 +192,22 @@ func (g gitCall) discard(verb string) bool {
 
 func (g gitCall) checkout() {
 	p := parseArgs(g.args, "-b -B --orphan")
-	paths := p.operands
+	paths, revision := p.operands, ""
 	switch {
 	case p.has("--ours --theirs"):
 		g.apply(g.by, writes, paths, stream{}) // settles a conflict
 		return
 	case p.dashes >= 0:
-		paths = p.after(p.dashes)
+		if paths = p.after(p.dashes); p.dashes > 0 {
+			revision = p.operand(0)
+		}
 	case p.has("-b -B --orphan -t --track --detach"):
-		paths = nil
+		paths, revision = nil, p.operand(0)
 	case len(paths) > 0 && !g.isPathspec(paths[0]):
-		paths = paths[1:]
+		paths, revision = paths[1:], p.operand(0)
 	}
 	if len(paths) > 0 || p.has("-f -p --patch --pathspec-from-file") || p.hasLong("--force") {
-		g.act(GitCheckout, "", paths)
+		g.act(GitCheckout, revision, paths)
 	}
 }
 
@@ -242,6 +250,8 @@ func (g gitCall) history(verb string) bool {
 		act = GitBranchDelete
 	case verb == "stash" && oneOf(sub, "drop clear"):
 		act = GitStashDelete
+	case verb == "stash" && oneOf(sub, "pop branch"), verb == "update-ref" && !p.has("-d --stdin"):
+		act = GitUnsettles
 	case verb == "reflog":
 		act = GitReflogExpire
 	case verb == "prune", verb == "gc" && p.value("--prune").text != "" && !containsAny(p.value("--prune").text, "never week month"):
@@ -271,7 +281,7 @@ func (g gitCall) other(verb string) stream {
 		if len(dest) == 0 {
 			dest = literals(strings.TrimSuffix(g.env.Base(p.operand(0)), ".git"))
 		}
-		g.apply(g.by, edits, dest, stream{})
+		g.apply(g.by, makes, dest, stream{})
 	case "init":
 		g.apply(g.by, edits, parseArgs(g.args, "-b --initial-branch --template").operands, stream{})
 	case "worktree":

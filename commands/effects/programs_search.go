@@ -25,6 +25,7 @@ func grep(a *analyser, c invocation) stream {
 	}
 	search := Effect{By: c.name, Recursive: !classic || p.has("-r -R --recursive --dereference-recursive") || p.value("-d").text == "recurse"}
 	search.Match = searchExpression(c.name, p, patterns)
+	search.MatchCase = oneOf(c.name, "grep egrep fgrep rg") && !p.has("-i -y -S --ignore-case --smart-case")
 	search.filter(p, classic)
 	if len(files) == 0 && search.Recursive && (classic || c.in.empty()) {
 		files = literals(".")

@@ -56,7 +56,7 @@ func usageOf(name string) (usage, bool) {
 	case "touch":
 		return usage{operands: edits, values: "-d -t -r --date --reference"}, true
 	case "mkdir", "mkfifo":
-		return usage{operands: edits, values: "-m --mode"}, true
+		return usage{operands: makes, values: "-m --mode"}, true
 	case "truncate", "fallocate":
 		return usage{operands: wipes, values: "-s -l -o -r --size --length --reference"}, true
 	case "unlink":

@@ -1,0 +1,85 @@
+package guard
+
+import (
+	"io/fs"
+
+	"wakebook/commands/effects"
+)
+
+// real follows the links in a path without wildcards or holes.
+func (j *judge) real(path string) string {
+	const maxFollowed = 4096 // no system opens a longer path through links
+	parent := j.env.Parent(path)
+	if j.env.Disk == nil || parent == path || parent == "" || len(path) > maxFollowed {
+		return path
+	}
+	if resolved, ok := j.reals[path]; ok {
+		return resolved
+	}
+	resolved := j.env.Join(j.real(parent), j.env.Base(path))
+	if info := j.stat(resolved); info != nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+		resolved = j.env.Real(resolved)
+	}
+	if j.reals == nil {
+		j.reals = map[string]string{}
+	}
+	const maxCached = 4096
+	if len(j.reals) < maxCached {
+		j.reals[path] = resolved
+	}
+	return resolved
+}
+
+// resolved returns p with the links followed that lead to it, and with last a link that p itself names.
+func (j *judge) resolved(p effects.Path, last bool) effects.Path {
+	if j.env.Disk == nil {
+		return p
+	}
+	dir, rest := j.env.Fixed(p)
+	if len(rest) == 0 && !last && j.env.Parent(dir) != dir {
+		dir, rest = j.env.Parent(dir), []string{j.env.Base(dir)}
+	}
+	p.Abs = j.env.Join(j.real(dir), rest...)
+	return p
+}
+
+// stat returns what is at path, or nil if there is nothing or no disk.
+func (j *judge) stat(path string) fs.FileInfo {
+	if j.env.Disk == nil {
+		return nil
+	}
+	info, err := j.env.Disk.Lstat(path)
+	if err != nil {
+		return nil
+	}
+	return info
+}
+
+// walk visits what is beneath dir on the disk, the shallowest first, without following links.
+// It returns false if the budget ran out.
+func (j *judge) walk(dir string, visit func(path string, folder bool) (descend bool)) bool {
+	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+		if j.budget <= 0 {
+			return false
+		}
+		entries, _ := j.env.Disk.ReadDir(queue[0]) // what we cannot list, the call cannot either
+		j.budget -= 4 + len(entries)
+		for _, entry := range entries {
+			if path := j.env.Join(queue[0], entry.Name()); visit(path, entry.IsDir()) && entry.IsDir() {
+				queue = append(queue, path)
+			}
+		}
+	}
+	return true
+}
+
+// content returns the bytes of a regular file of modest size.
+func (j *judge) content(path string) ([]byte, bool) {
+	const maxContent = 1 << 20
+	if info := j.stat(j.real(path)); info == nil || !info.Mode().IsRegular() || info.Size() > maxContent {
+		return nil, false
+	}
+	data, err := j.env.Disk.ReadFile(path)
+	j.budget -= 4 + len(data)/1024
+	return data, err == nil
+}
