@@ -149,3 +149,10 @@ func stripOuterQuotes(script string) string {
 	}
 	return inner[:last] + inner[last+1:]
 }
+
+// CutWord returns the first word of a tail, with its quotes, and the rest.
+func CutWord(tail string) (word, rest string) {
+	tail = strings.TrimLeft(tail, " \t")
+	end := indexUnquoted(tail, " \t")
+	return tail[:end], tail[end:]
+}
