@@ -43,17 +43,18 @@ func (r *Report) Add(d Damage) {
 // events of the others. An error means that it could not look.
 func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 	v := verifier{Report: new(Report), against: opts.Against}
+	// The head, the seals, the keys and the events are read in that order. Each is
+	// written after the ones that follow it, so a writer at work causes no mismatch.
+	m := j.readHead().seal
+	seals, err := j.readSeals(0)
 	keys := []string{opts.Key}
-	if opts.Key == "" {
-		var err error
-		if keys, err = j.PublicKeys(); err != nil {
-			return nil, err
-		}
+	if err == nil && opts.Key == "" {
+		keys, err = j.PublicKeys()
 	}
-	// Seals are read first: each then covers only events that the scan will see.
-	if err := v.loadSeals(j, keys, opts.Key != ""); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("read the seals: %w", err)
 	}
+	v.loadSeals(seals, m, keys, opts.Key != "")
 	if v.against != nil && !v.against.SignedBy(keys) {
 		v.Add(Damage{Problem: "the given seal was not signed by this store's key: the seal was altered, it is another store's, or this store was signed again"})
 	}
@@ -61,7 +62,7 @@ func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 	r := j.Reader()
 	r.OnDamage = v.Add
 	v.compare(nil)
-	err := r.After(Cursor{}, func(e *events.Event, rec *Record) error {
+	err = r.After(Cursor{}, func(e *events.Event, rec *Record) error {
 		v.Events++
 		v.record(rec)
 		if opts.Visit != nil {
@@ -96,12 +97,7 @@ type verifier struct {
 	changed []Damage // events since then whose hash is not the one noted
 }
 
-func (v *verifier) loadSeals(j *Journal, keys []string, pinned bool) error {
-	m := j.readHead().seal
-	found, err := j.readSeals(0)
-	if err != nil {
-		return err
-	}
+func (v *verifier) loadSeals(found frames, m mark, keys []string, pinned bool) {
 	for _, bad := range found.bad {
 		v.Add(Damage{File: sealsFile, Offset: bad.from, Problem: "a seal is missing or fails its checksum"})
 	}
@@ -124,7 +120,6 @@ func (v *verifier) loadSeals(j *Journal, keys []string, pinned bool) error {
 		v.Add(Damage{File: sealsFile, Offset: m.offset, Problem: fmt.Sprintf("the seal over %d events is missing or damaged", m.seq)})
 	}
 	v.advance()
-	return nil
 }
 
 // advance makes the next stored seal the one to check against.
