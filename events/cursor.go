@@ -112,14 +112,52 @@ func (c *cursor) next() token {
 }
 
 func (c *cursor) want(k kind) token {
+	if k == kindString {
+		return token{kind: k, raw: c.str()}
+	}
 	if t := c.next(); t.kind == k {
 		return t
 	}
 	return c.fail()
 }
 
+// short reads a string of under 256 bytes, if one comes next. Most values are
+// such strings, and they need no token.
+func (c *cursor) short() ([]byte, bool) {
+	b := c.rest
+	from, to := 1, 0
+	switch {
+	case len(b) < 2:
+		return nil, false
+	case b[0]&^msgpcode.FixedStrMask == msgpcode.FixedStrLow:
+		to = 1 + int(b[0]&msgpcode.FixedStrMask)
+	case b[0] == msgpcode.Str8:
+		from, to = 2, 2+int(b[1])
+	}
+	if to == 0 || to > len(b) {
+		return nil, false
+	}
+	c.rest = b[to:]
+	return b[from:to], true
+}
+
+// str reads a string, in place.
+func (c *cursor) str() []byte {
+	if raw, ok := c.short(); ok {
+		return raw
+	}
+	if t := c.next(); t.kind == kindString {
+		return t.raw
+	}
+	c.fail()
+	return nil
+}
+
 // skip passes over one value that sits depth containers deep.
 func (c *cursor) skip(depth int) {
+	if _, ok := c.short(); ok {
+		return
+	}
 	t := c.next()
 	if t.kind != kindArray && t.kind != kindMap {
 		return
@@ -129,7 +167,7 @@ func (c *cursor) skip(depth int) {
 	}
 	for n := t.num; n > 0 && !c.failed; n-- {
 		if t.kind == kindMap {
-			c.want(kindString)
+			c.str()
 		}
 		c.skip(depth + 1)
 	}
@@ -137,7 +175,7 @@ func (c *cursor) skip(depth int) {
 
 // text reads a string into s, keeping s if it is already equal.
 func (c *cursor) text(s *string) {
-	if raw := c.want(kindString).raw; string(raw) != *s {
+	if raw := c.str(); string(raw) != *s {
 		*s = string(raw)
 	}
 }

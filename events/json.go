@@ -68,7 +68,7 @@ func (c *cursor) appendJSON(b []byte, depth int) []byte {
 				b = append(b, ',')
 			}
 			if t.kind == kindMap {
-				b = append(appendText(b, c.want(kindString).raw), ':')
+				b = append(appendText(b, c.str()), ':')
 			}
 			b = c.appendJSON(b, depth+1)
 		}

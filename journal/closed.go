@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -157,7 +158,7 @@ func readIndex(f *os.File) ([]block, error) {
 	var next block
 	for data = data[8 : len(data)-4]; len(data) > 0; data = data[indexEntrySize:] {
 		next.firstSeq, next.rawSize, next.size = le.Uint64(data), int64(le.Uint32(data[8:])), int64(le.Uint32(data[12:]))
-		if next.rawSize > maxBlock {
+		if next.rawSize > maxBlock || next.size > 2*maxBlock {
 			return nil, errBadIndex
 		}
 		blocks = append(blocks, next)
@@ -170,23 +171,35 @@ func readIndex(f *os.File) ([]block, error) {
 	return blocks, nil
 }
 
+// blockMemory is what a block is expanded into. A scan hands it on from block to
+// block; the garbage would otherwise keep the collector running throughout.
+type blockMemory struct {
+	packed, raw []byte
+	records     []Record
+}
+
+var spareMemory = sync.Pool{New: func() any { return new(blockMemory) }}
+
 // read expands b and returns its frames from offset skipTo of the segment.
 func (b block) read(f *os.File, segment uint64, skipTo int64) piece {
 	dec, err := blockDecoder()
 	if err != nil {
 		return piece{err: err}
 	}
-	packed := make([]byte, b.size)
-	if _, err := f.ReadAt(packed, b.offset); err != nil {
+	m := spareMemory.Get().(*blockMemory)
+	m.packed = slices.Grow(m.packed[:0], int(b.size))[:b.size]
+	if _, err := f.ReadAt(m.packed, b.offset); err != nil {
 		return piece{err: err}
 	}
 	// Spare room lets the decoder take its fast path.
-	raw, err := dec.DecodeAll(packed, make([]byte, 0, b.rawSize+64))
-	if err != nil || int64(len(raw)) != b.rawSize {
+	m.raw, err = dec.DecodeAll(m.packed, slices.Grow(m.raw[:0], int(b.rawSize)+64))
+	if err != nil || int64(len(m.raw)) != b.rawSize {
 		return piece{broken: fmt.Sprintf("the compressed block at byte %d is damaged", b.offset)}
 	}
 	skip := min(max(skipTo-b.rawOffset, 0), b.rawSize)
-	p := piece{frames: splitFrames(raw[skip:], segment, b.rawOffset+skip, allDurable)}
+	p := piece{frames: frames{records: m.records[:0]}, memory: m}
+	p.split(m.raw[skip:], segment, b.rawOffset+skip, allDurable)
+	m.records = p.records
 	if skip == 0 && len(p.records) > 0 && p.records[0].Seq != b.firstSeq {
 		p.broken = errBadIndex.Error()
 	}

@@ -86,10 +86,15 @@ const searchBudget = 64 << 20
 // follows it was never acknowledged, even if it looks whole. Bad bytes before
 // durable are damage, and reading resumes at the next whole frame. With noMark,
 // only bad bytes that reach the end count as torn.
-func splitFrames(data []byte, segment uint64, base, durable int64) (f frames) {
+func splitFrames(data []byte, segment uint64, base, durable int64) frames {
+	f := frames{records: make([]Record, 0, len(data)/256)}
+	f.split(data, segment, base, durable)
+	return f
+}
+
+func (f *frames) split(data []byte, segment uint64, base, durable int64) {
 	end := base + int64(len(data))
 	budget := searchBudget
-	f.records = make([]Record, 0, len(data)/256)
 	for at := base; at < end; {
 		if r, ok := readFrame(data[at-base:]); ok {
 			r.Segment, r.Offset = segment, at
@@ -124,5 +129,4 @@ func splitFrames(data []byte, segment uint64, base, durable int64) (f frames) {
 		f.bad = append(f.bad, span{at, next})
 		at = next
 	}
-	return f
 }

@@ -31,6 +31,9 @@ func (s *scan) run(segments []segment, from place, long bool) error {
 		} else if err != nil {
 			return err
 		}
+		if p.memory != nil {
+			spareMemory.Put(p.memory)
+		}
 	}
 	if s.resume.Seq != 0 {
 		return ErrCursorLost

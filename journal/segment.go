@@ -77,6 +77,8 @@ type piece struct {
 	file   string // relative to the store
 	broken string // why the piece as a whole is damaged
 	err    error  // why it could not be read
+
+	memory *blockMemory // if set, may be handed on once nothing points into the piece
 }
 
 // pieces reads s from the given place. See splitFrames for durable.
