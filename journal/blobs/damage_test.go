@@ -148,13 +148,25 @@ func TestCacheIsOnlyAHint(t *testing.T) {
 	}
 }
 
-func TestHolesAndStrayNamesOverwriteNothing(t *testing.T) {
+func TestStrayNameOverwritesNothing(t *testing.T) {
+	s := newStore(t)
+	names, files := manyPacks(s, 0, 3)
+	overwrite(s.j.Path("blobs", "1.pack"), nil) // which sorts last
+	p := s.NewPack("late", 0)
+	must(must(p.Writer()).Put(bytes.NewReader(noise(9, 10)), 10, false))
+	put(s, noise(10, 10)) // drops the index, so that the next commit lists the folder
+	check(p.Commit())
+	if lost := countLost(t, s, names, files); lost > 0 {
+		t.Errorf("lost %d files", lost)
+	}
+}
+
+func TestMissingPackCostsOnlyItsContent(t *testing.T) {
 	for _, missing := range []uint32{1, 5, 17, 19, 22} {
 		s := newStore(t)
 		names, files := manyPacks(s, 0, 22)
 		s.Close()
 		check(os.Remove(s.packPath(missing)))
-		overwrite(s.j.Path("blobs", "2.pack"), nil)
 		for round := range 2 {
 			moreNames, moreFiles := manyPacks(s, 100+10*round, 3)
 			names, files = append(names, moreNames...), append(files, moreFiles...)
