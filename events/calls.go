@@ -53,6 +53,9 @@ type CallJudged struct {
 	Within     string  `msgpack:"within,omitempty"`     // the run that started this agent
 }
 
+// CommandHash returns the part of a command's keyed hash that is kept.
+func CommandHash(keyed Hash) []byte { return keyed[:16] }
+
 // Kinds of background job.
 const (
 	HostJob  = "host"  // the host tracks it, and says at the end of a turn whether any are left
@@ -134,15 +137,15 @@ func (v *Verdict) Read(e *Event) bool {
 	*v = Verdict{Findings: v.Findings[:0]}
 	c := cursor{rest: e.Data}
 	for n := c.want(kindMap).num; n > 0 && !c.failed; n-- {
-		switch string(c.want(kindString).raw) {
+		switch string(c.str()) {
 		case "decision":
-			v.Decision = c.want(kindString).raw
+			v.Decision = c.str()
 		case "findings":
 			for range c.want(kindArray).num {
-				v.Findings = append(v.Findings, c.want(kindString).raw)
+				v.Findings = append(v.Findings, c.str())
 			}
 		case "row":
-			v.Row = c.want(kindString).raw
+			v.Row = c.str()
 		case "untimed":
 			v.Untimed = c.want(kindBool).num == 1
 		default:

@@ -18,6 +18,7 @@ import (
 
 	"wakebook/journal"
 	"wakebook/journal/disk"
+	"wakebook/projections/live"
 )
 
 // Store answers queries about one journal. It is not safe for concurrent use.
@@ -28,6 +29,7 @@ type Store struct {
 	Damaged bool
 
 	j       *journal.Journal
+	also    *live.State
 	through uint64 // the last event to fold, or 0 for all
 	scratch string // a folder for a file that cannot or must not be in the store
 }
@@ -50,8 +52,11 @@ func ask[T any](s *Store, query func(*view) T) (answer T, err error) {
 	return answer, err
 }
 
-// Rebuild discards the projections, builds them again, and returns the number of events.
-func (s *Store) Rebuild() (n uint64, err error) {
+// Rebuild discards the projections, builds them again, and returns the number
+// of events. It folds them into state too, which is new, to save a second pass.
+func (s *Store) Rebuild(state *live.State) (n uint64, err error) {
+	s.also = state
+	defer func() { s.also = nil }()
 	err = s.view(true, func(v *view) { n = v.cursor.Seq })
 	return n, err
 }

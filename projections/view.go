@@ -107,7 +107,9 @@ func (s *Store) catchUp(v *view) error {
 			return journal.Stop
 		}
 		v.fold(e, &verdict)
-		v.cursor = rec.Cursor
+		if v.cursor = rec.Cursor; s.also != nil {
+			s.also.Fold(e, rec)
+		}
 		if s.Progress != nil && e.Seq%zoneSize == 0 {
 			s.Progress(int64(e.Seq-from), int64(to-from))
 		}

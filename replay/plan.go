@@ -30,6 +30,7 @@ type Change struct {
 type Left struct {
 	Path   events.Text `json:"path"`
 	Reason string      `json:"reason"`
+	Why    events.Skip `json:"code,omitempty"` // if it is something that a point does not hold
 }
 
 // Folder is one whose mode and time are set once its contents are in place.
@@ -136,7 +137,7 @@ func (p *Plan) clear(path string, now, then *listing.Node) {
 	if len(p.Left)+len(p.Skipped) > left || !now.Held() {
 		p.Changes = slices.Delete(p.Changes, at, at+1)
 		if then != nil {
-			p.Left = append(p.Left, Left{events.Text(path), "a folder that cannot be removed is in its place"})
+			p.Left = append(p.Left, Left{Path: events.Text(path), Reason: "a folder that cannot be removed is in its place"})
 		}
 	}
 }
@@ -148,13 +149,13 @@ func (p *Plan) contents(dir string, now, then *listing.Node, scope *listing.Scop
 		switch path := listing.Join(dir, name); {
 		case part == nil:
 		case p.except.Covers(path):
-			p.Skipped = append(p.Skipped, Left{events.Text(path), "excluded"})
+			p.Skipped = append(p.Skipped, Left{Path: events.Text(path), Reason: "excluded"})
 		case b == nil && partial:
 			if !scope.All() {
 				p.leave(path, events.SkipPending, "the point does not hold it: ")
 			}
 		case !same(a, b) && splitsDatabase(name, now, then):
-			p.Left = append(p.Left, Left{events.Text(path), "it is part of a database that cannot be returned whole"})
+			p.Left = append(p.Left, Left{Path: events.Text(path), Reason: "it is part of a database that cannot be returned whole"})
 		default:
 			p.path(path, a, b, part)
 		}
@@ -166,7 +167,7 @@ func same(a, b *listing.Node) bool {
 }
 
 func (p *Plan) leave(path string, why events.Skip, lead string) {
-	left := Left{events.Text(path), lead + Explain(why)}
+	left := Left{events.Text(path), lead + Explain(why), why}
 	switch why {
 	case events.SkipGit, events.SkipRegenerable, events.SkipSpecial, events.SkipOurs:
 		left.Reason = Explain(why)
@@ -174,6 +175,28 @@ func (p *Plan) leave(path string, why events.Skip, lead string) {
 	default:
 		p.Left = append(p.Left, left)
 	}
+}
+
+// LeftOut returns the paths that a tree knows of and does not hold, of which there are count.
+func LeftOut(tree *listing.Node, count int) (left []Left) {
+	// Level by level, because most are near the top and the rest need then not be read.
+	type folder struct {
+		path string
+		node *listing.Node
+	}
+	for queue := []folder{{listing.Root, tree}}; len(queue) > 0 && len(left) < count; queue = queue[1:] {
+		children := queue[0].node.Children()
+		for i := range children {
+			n := &children[i]
+			if n.Skipped != "" {
+				left = append(left, Left{events.Text(listing.Join(queue[0].path, n.Name)), Explain(n.Skipped), n.Skipped})
+			}
+			if n.Dir != nil {
+				queue = append(queue, folder{listing.Join(queue[0].path, n.Name), n})
+			}
+		}
+	}
+	return left
 }
 
 // Explain says why a point leaves a path out.

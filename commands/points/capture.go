@@ -43,6 +43,9 @@ type Point struct {
 // Root returns the workspace that p is of.
 func (p *Point) Root() string { return p.w.Root }
 
+// Readable reports whether all that has been read of Tree is true. It can be read until p is committed.
+func (p *Point) Readable() bool { return p.w.cache.Err() == nil }
+
 // minFullEvery keeps a small workspace from being listed in full at nearly every point.
 const minFullEvery = 1024
 

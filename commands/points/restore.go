@@ -106,6 +106,15 @@ func (r Restore) plan(now *listing.Node, then *replay.Moment) (*Restored, error)
 		}
 	}
 	plan := replay.NewPlan(now, then.Root, scopeOf(r.Paths), listing.NewScope(r.Except...))
+	// A repository that has gone is a loss, unlike a folder that can be made again.
+	plan.Skipped = slices.DeleteFunc(plan.Skipped, func(s replay.Left) bool {
+		was := then.Root.Find(string(s.Path))
+		lost := r.To == "" && was != nil && was.Skipped == events.SkipGit && now.Find(string(s.Path)) == nil
+		if lost {
+			plan.Left = append(plan.Left, s)
+		}
+		return lost
+	})
 	return &Restored{Plan: plan, Point: then.Point}, nil
 }
 

@@ -2,6 +2,7 @@ package guardaudit
 
 import (
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,12 @@ type written struct {
 	Targets        []string `json:"targets"`
 	Findings       []string `json:"findingIds"`
 	Command        string   `json:"command,omitempty"`
+}
+
+// RowID returns an event's ID in the form of a row's.
+func RowID(id [16]byte) string {
+	h := hex.EncodeToString(id[:])
+	return h[:8] + "-" + h[8:12] + "-" + h[12:16] + "-" + h[16:20] + "-" + h[20:]
 }
 
 // Append adds row to the file at path in one write, so that processes can share

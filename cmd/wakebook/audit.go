@@ -1,0 +1,220 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/store"
+	"wakebook/events"
+	"wakebook/projections"
+	"wakebook/receipts/guardaudit"
+)
+
+func auditVerb(c *context) *cli.Command {
+	cmd := &cli.Command{
+		Name: "summary", Usage: "count the guard's decisions and the rules behind them",
+		Flags: append(filterFlags(),
+			listFlag("decision", "only verdicts of `DECISION`"),
+			textFlag("by", "divide by `GROUP`: "+strings.Join(projections.Groupings[:], ", ")),
+			textFlag("file", "sum up the guard audit `FILE` instead of the journal")),
+	}
+	return family("audit", "sum up the guard's decisions", c.verb(cmd, 0, 0, c.auditSummary))
+}
+
+func (c *context) auditQuery(ctx *cli.Context) (q projections.AuditQuery, err error) {
+	q.Zone, q.Decisions = time.Local, words(ctx, "decision")
+	for _, word := range q.Decisions {
+		if _, err := c.oneOf("decision", word, events.Decisions[:]...); err != nil {
+			return q, err
+		}
+	}
+	if q.By, err = c.oneOf("by", ctx.String("by"), projections.Groupings[:]...); err != nil {
+		return q, err
+	}
+	q.Filter, err = c.filter(ctx)
+	return q, err
+}
+
+func (c *context) auditSummary(ctx *cli.Context) error {
+	name := ctx.String("file")
+	if name == "" {
+		if err := c.open(); err != nil {
+			return err
+		}
+	}
+	q, err := c.auditQuery(ctx)
+	if err != nil {
+		return err
+	}
+	var sum projections.Summary
+	var file guardaudit.Report
+	if name == "" {
+		sum, err = c.views.Summary(q)
+	} else {
+		err = c.readFile(name, func(r io.Reader) (err error) {
+			sum, file, err = store.Summarise(name, r, q)
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	c.bar.Clear()
+	filtered := q.Filter != projections.Filter{} || len(q.Decisions) > 0
+	if c.json {
+		c.print(newSummaryJSON(&sum, file, q.By, filtered, name == "" && c.views.Damaged))
+		return nil
+	}
+	c.printSummary(&sum, q.By, filtered)
+	c.warnMalformed(file)
+	return nil
+}
+
+// readFile has read go through a large file, or standard input for "-", with a progress bar.
+func (c *context) readFile(name string, read func(io.Reader) error) (err error) {
+	// Rows are garbage at once, so collecting less often is cheap, up to a limit.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(200 << 20)
+	f := os.Stdin
+	if name != "-" {
+		if f, err = os.Open(name); err != nil {
+			return err
+		}
+		defer f.Close()
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return fmt.Errorf("%s is a folder, not a file", name)
+	}
+	return read(c.bar.Reader("reading", f, info.Size()))
+}
+
+func (c *context) warnMalformed(file guardaudit.Report) {
+	if file.Malformed == 0 {
+		return
+	}
+	text := "skipped " + ui.Count(file.Malformed, "malformed row")
+	for _, m := range file.Examples {
+		text += fmt.Sprintf("\nline %d: %s", m.Line, m.Reason)
+	}
+	c.warn(text)
+}
+
+// counted is a JSON object that keeps the order of its keys.
+type counted []projections.Count
+
+func (counts counted) MarshalJSON() ([]byte, error) {
+	b := []byte{'{'}
+	for i, count := range counts {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		name, _ := events.Text(count.Name).MarshalJSON() // never fails
+		b = strconv.AppendInt(append(append(b, name...), ':'), int64(count.Count), 10)
+	}
+	return append(b, '}'), nil
+}
+
+type malformedJSON struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+func malformedLines(file guardaudit.Report) (lines []malformedJSON) {
+	for _, m := range file.Examples {
+		lines = append(lines, malformedJSON(m))
+	}
+	return lines
+}
+
+type groupJSON struct {
+	Key       events.Text `json:"key"`
+	Records   int         `json:"records"`
+	Decisions counted     `json:"decisions"`
+	Findings  counted     `json:"findings"`
+}
+
+type summaryJSON struct {
+	Records        int             `json:"records"`
+	Malformed      int             `json:"malformed"`
+	MalformedLines []malformedJSON `json:"malformedLines,omitempty"`
+	Truncated      bool            `json:"truncated"`
+	Matched        *int            `json:"matched,omitempty"`
+	Excluded       *int            `json:"excluded,omitempty"`
+	Untimed        *int            `json:"invalidTimestamps,omitempty"`
+	Decisions      counted         `json:"decisions"`
+	Findings       counted         `json:"findings"`
+	By             string          `json:"by,omitempty"`
+	Groups         []groupJSON     `json:"groups,omitzero"`
+}
+
+func newSummaryJSON(sum *projections.Summary, file guardaudit.Report, by string, filtered, damaged bool) summaryJSON {
+	out := summaryJSON{
+		Records: sum.Matched.Records + sum.Excluded + sum.Untimed, Malformed: file.Malformed, MalformedLines: malformedLines(file),
+		Truncated: damaged, Decisions: sum.Matched.Decisions, Findings: sum.Matched.Findings, By: by,
+	}
+	if filtered {
+		out.Matched, out.Excluded, out.Untimed = &sum.Matched.Records, &sum.Excluded, &sum.Untimed
+	}
+	if by != "" {
+		out.Groups = []groupJSON{}
+	}
+	for _, g := range sum.Groups {
+		out.Groups = append(out.Groups, groupJSON{events.Text(g.Key), g.Records, g.Decisions, g.Findings})
+	}
+	return out
+}
+
+func (c *context) printSummary(sum *projections.Summary, by string, filtered bool) {
+	all := sum.Matched
+	c.out.Line(ui.Bold.Of(ui.Count(all.Records, "verdict")),
+		when(filtered, " matched, "+ui.Number(sum.Excluded)+" excluded"), when(sum.Untimed > 0, ", "+ui.Number(sum.Untimed)+" with no valid time"))
+	var decisions, rules, groups [][]ui.Cell
+	headings := []string{strings.ToUpper(by), "VERDICTS"}
+	for _, d := range all.Decisions {
+		share := ui.Cell{Text: fmt.Sprintf("%.1f%%", 100*float64(d.Count)/float64(all.Records)), Right: true}
+		decisions = append(decisions, []ui.Cell{decisionStyle(d.Name).Of(d.Name), ui.Figure(d.Count), share})
+		headings = append(headings, strings.ToUpper(d.Name))
+	}
+	for _, rule := range all.Findings {
+		rules = append(rules, []ui.Cell{ui.Plain.Of(rule.Name), ui.Figure(rule.Count)})
+	}
+	for _, g := range sum.Groups {
+		row := []ui.Cell{ui.Plain.Of(g.Key), ui.Figure(g.Records)}
+		if g.Key == "" {
+			row[0] = ui.Dim.Of("(none)")
+		}
+		counts := map[string]int{}
+		for _, d := range g.Decisions {
+			counts[d.Name] = d.Count
+		}
+		for _, d := range all.Decisions {
+			row = append(row, ui.Figure(counts[d.Name]))
+		}
+		groups = append(groups, row)
+	}
+	c.section(decisions, "DECISION", "COUNT", "SHARE")
+	if by != "rule" {
+		c.section(rules, "RULE", "COUNT")
+	}
+	c.section(groups, headings...)
+}
+
+// section prints a table after a blank line, unless it is empty.
+func (c *context) section(rows [][]ui.Cell, headings ...string) {
+	if len(rows) > 0 {
+		c.out.Line()
+		c.out.Table(rows, headings...)
+	}
+}

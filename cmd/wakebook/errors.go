@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/points"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/projections"
+)
+
+// Exit codes.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitDamage  = 3
+	exitRefused = 4
+)
+
+// failure is an error with all that is told of it.
+type failure struct {
+	exit          int
+	code          string // for scripts
+	message, hint string
+}
+
+func (f *failure) Error() string { return f.message }
+
+// exitCode ends a verb that has already printed its result.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+func (c *context) usage(format string, args ...any) error {
+	return &failure{exitUsage, "USAGE", fmt.Sprintf(format, args...), `see "` + strings.TrimSpace("wakebook "+c.name) + ` --help"`}
+}
+
+func refused(hint, format string, args ...any) error {
+	return &failure{exitRefused, "REFUSED", fmt.Sprintf(format, args...), hint}
+}
+
+func classify(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	f := &failure{exit: exitFailed, code: "FAILED", message: err.Error()}
+	if refusal, ok := errors.AsType[*points.Refusal](err); ok {
+		f.exit, f.code, f.hint = exitRefused, "REFUSED", refusal.Hint
+	}
+	if unknown, ok := errors.AsType[*projections.UnknownError](err); ok {
+		if f.code = "AMBIGUOUS"; len(unknown.Matches) == 0 {
+			f.code, f.hint = "NOT_FOUND", `"wakebook log" shows what was recorded`
+		}
+		if unknown.What == "restore point" {
+			f.hint = `"wakebook points" lists them`
+		}
+	}
+	switch {
+	case is[*points.LostError](err):
+		f.exit, f.code, f.hint = exitDamage, "CONTENT_LOST", `--exclude PATH restores the rest; "wakebook verify --content" checks the whole store`
+	case is[*journal.Damage](err):
+		f.exit, f.code, f.hint = exitDamage, "DAMAGED", `"wakebook verify" lists the damage`
+	case errors.Is(err, journal.ErrNewerFormat):
+		f.code = "NEWER_FORMAT"
+	case errors.Is(err, points.ErrTooManyFiles):
+		f.exit, f.code = exitRefused, "TOO_LARGE"
+	}
+	return f
+}
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// finish reports how a verb ended, and returns the exit code.
+func (c *context) finish(err error) int {
+	c.bar.Clear()
+	if c.views != nil {
+		if c.views.Close(); c.views.Damaged {
+			c.warn(`part of the journal is damaged and is left out here; "wakebook verify" says where`)
+		}
+	}
+	if flushErr := c.out.Flush(); flushErr != nil && !errors.Is(flushErr, syscall.EPIPE) && (err == nil || is[exitCode](err)) {
+		err, c.json = fmt.Errorf("write the output: %w", flushErr), false
+	}
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	f := classify(err)
+	if c.name == "hook" {
+		f.exit = exitFailed // to a host, 2 is a denial
+	}
+	if c.json {
+		type body struct {
+			Code    string      `json:"code"`
+			Message events.Text `json:"message"`
+			Hint    events.Text `json:"hint,omitempty"`
+		}
+		c.print(map[string]body{"error": {f.code, events.Text(f.message), events.Text(f.hint)}})
+		_ = c.out.Flush() // the exit code still says that it failed
+		return f.exit
+	}
+	if c.tell(ui.Red, "error", f.message); f.hint != "" {
+		c.tell(ui.Dim, "hint", f.hint)
+	}
+	return f.exit
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/projections"
+)
+
+// parseTime reads a time as people type it, in their own zone. With end, a date stands for its last instant.
+func parseTime(text string, now time.Time, end bool) (events.Time, bool) {
+	switch text = strings.ToLower(strings.TrimSpace(text)); text {
+	case "now":
+		return events.TimeOf(now), true
+	case "today":
+		text = now.Format(time.DateOnly)
+	case "yesterday":
+		text = now.AddDate(0, 0, -1).Format(time.DateOnly)
+	}
+	if age, ok := parseAge(strings.TrimSpace(strings.TrimSuffix(text, "ago"))); ok {
+		return events.TimeOf(now.Add(-age)), true
+	}
+	t, dateOnly := events.ParseTime(text, now.Location())
+	if dateOnly && end {
+		t = t.In(now.Location()).AddDate(0, 0, 1).Add(-time.Microsecond)
+	}
+	return events.TimeOf(t), !t.IsZero()
+}
+
+// parseAge reads a duration, which may begin with weeks and days.
+func parseAge(text string) (age time.Duration, ok bool) {
+	const day, maxDays = 24 * time.Hour, 40_000
+	for _, unit := range []struct {
+		letter string
+		days   float64
+	}{{"w", 7}, {"d", 1}} {
+		if number, rest, found := strings.Cut(text, unit.letter); found {
+			n, err := strconv.ParseFloat(number, 64)
+			if inRange := n >= 0 && n*unit.days <= maxDays; err != nil || !inRange {
+				return 0, false
+			}
+			age, text, ok = age+time.Duration(n*unit.days*float64(day)), rest, true
+		}
+	}
+	if text == "" || text == "0" {
+		return age, ok
+	}
+	rest, err := time.ParseDuration(text)
+	return age + rest, err == nil && rest >= 0 && age+rest >= 0
+}
+
+const timeForms = "a time (2026-09-06T08:15:00Z or 2026-09-06 08:15), a date (2026-09-06) or an age (90m, 7d)"
+
+func (c *context) timeFlag(ctx *cli.Context, flag string, end bool) (*events.Time, error) {
+	if !ctx.IsSet(flag) {
+		return nil, nil
+	}
+	t, ok := parseTime(ctx.String(flag), time.Now(), end)
+	if !ok {
+		return nil, c.usage("--%s takes %s, not %q", flag, timeForms, ctx.String(flag))
+	}
+	return &t, nil
+}
+
+func filterFlags() []cli.Flag {
+	return []cli.Flag{
+		textFlag("session", "only the session whose ID begins with `ID`"),
+		textFlag("host", "only the agent host `NAME`"),
+		textFlag("since", "from `TIME`: RFC 3339, a date, or an age such as 7d"),
+		textFlag("until", "up to and including `TIME`"),
+	}
+}
+
+// filter reads filterFlags. It covers the whole store unless a workspace is named.
+func (c *context) filter(ctx *cli.Context) (f projections.Filter, err error) {
+	f.Host, f.Session = strings.ToLower(ctx.String("host")), ctx.String("session")
+	if f.Since, err = c.timeFlag(ctx, "since", false); err != nil {
+		return f, err
+	}
+	if f.Until, err = c.timeFlag(ctx, "until", true); err != nil {
+		return f, err
+	}
+	if f.Since != nil && f.Until != nil && *f.Since > *f.Until {
+		return f, c.usage("--since is later than --until")
+	}
+	// Imported history may name a folder of another system, such as D:\code.
+	if f.Workspace = c.workspaceFlag; f.Workspace != "" && (filepath.IsAbs(f.Workspace) || !strings.Contains(f.Workspace, `:\`)) {
+		f.Workspace = workspace.Resolve(f.Workspace)
+	}
+	if f.Session == "" || c.views == nil {
+		return f, nil
+	}
+	session, err := c.views.Session(f.Session)
+	if unknown, ok := errors.AsType[*projections.UnknownError](err); ok && len(unknown.Matches) == 0 {
+		c.hint("%v has been recorded", err)
+		return f, nil // it may yet begin
+	}
+	f.Session = session.ID
+	return f, err
+}
+
+func logFlags() []cli.Flag {
+	return append(filterFlags(),
+		listFlag("type", "only events of `TYPE`, such as call.judged, or of its family, such as call"),
+		textFlag("path", "only events about `PATH` or what is beneath it"))
+}
+
+// logQuery opens the store and reads logFlags.
+func (c *context) logQuery(ctx *cli.Context) (q projections.LogQuery, err error) {
+	if err := c.open(); err != nil {
+		return q, err
+	}
+	q.Filter, err = c.filter(ctx)
+	q.Types = words(ctx, "type")
+	if path := ctx.String("path"); path != "" {
+		abs := workspace.ResolveParent(path)
+		if rel, err := relative(q.Workspace, path); q.Workspace != "" && err == nil {
+			abs = workspace.Abs(q.Workspace, rel)
+		}
+		q.Path = func(root string) string {
+			if rel, inside := workspace.Rel(root, abs); inside {
+				return rel
+			}
+			return abs
+		}
+	}
+	return q, err
+}
+
+// defaultLimit is how many lines a person is shown of a long list.
+const defaultLimit = 50
+
+func limitFlag() cli.Flag {
+	return &cli.IntFlag{Name: "limit", Usage: "only the latest `N`; 0 is all", DefaultText: "50, or all with --json"}
+}
+
+func (c *context) limit(ctx *cli.Context) (int, error) {
+	if ctx.Int("limit") < 0 {
+		return 0, c.usage("--limit takes a number from 0 up")
+	}
+	if !ctx.IsSet("limit") && !c.json {
+		return defaultLimit, nil
+	}
+	return ctx.Int("limit"), nil
+}

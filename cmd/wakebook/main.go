@@ -1,0 +1,54 @@
+// Command wakebook keeps a tamper-evident journal of what coding agents do in a
+// workspace, stops harmful calls, and undoes the rest.
+package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+)
+
+func main() {
+	// A hook runs on every tool call, so its usual form skips building the command line.
+	if len(os.Args) == 3 && os.Args[1] == "hook" {
+		if host := findHost(os.Args[2]); host != nil {
+			hook(host, "", "")
+			return
+		}
+	}
+	os.Exit(execute(os.Args[1:]))
+}
+
+func execute(args []string) int {
+	c := newContext()
+	app := &cli.App{
+		Name:        "wakebook",
+		Usage:       "record, guard and undo what coding agents do in a workspace",
+		UsageText:   "wakebook VERB [options] [arguments]",
+		Description: "Start with \"wakebook demo\".\n\nExit codes: 0 done; 1 could not run; 2 wrong usage; 3 damage or tampering found;\n4 refused, or only partly done.",
+		Version:     version(),
+		Commands: []*cli.Command{
+			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c),
+			statusVerb(c), logVerb(c), auditVerb(c),
+			snapshotVerb(c), pointsVerb(c), restoreVerb(c),
+			guardVerb(c),
+			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
+		},
+		HideHelpCommand:           true,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // finish chooses the code
+	}
+	args, err := c.arrange(app, args)
+	if err == nil {
+		err = app.Run(append([]string{app.Name}, args...))
+	}
+	return c.finish(err)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/events"
+	"wakebook/projections"
+	"wakebook/replay"
+)
+
+func snapshotVerb(c *context) *cli.Command {
+	cmd := &cli.Command{Name: "snapshot", Usage: "take a restore point now", Flags: []cli.Flag{textFlag("label", "name the point `TEXT`")}}
+	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+		h, err := c.enter("points")
+		if err != nil {
+			return err
+		}
+		p, skipped, err := h.Snapshot(h.root, ctx.String("label"))
+		if c.bar.Clear(); err != nil {
+			return err
+		}
+		if c.json {
+			c.print(struct {
+				Point     events.ID     `json:"point"`
+				Workspace events.Text   `json:"workspace"`
+				Files     int           `json:"files"`
+				Bytes     int64         `json:"bytes"`
+				Changed   int           `json:"changed"`
+				Skipped   []replay.Left `json:"skipped"`
+			}{p.Event.ID, events.Text(h.root), p.Files, p.Bytes, p.Changed, list(skipped)})
+		} else {
+			c.out.Line("Point ", ui.Green.Of(shortID(p.Event.ID)), " holds ", ui.Count(p.Files, "file"), " (", ui.Bytes(p.Bytes), ") of ", h.root,
+				when(p.Parent != 0, "; "+ui.Number(p.Changed)+" changed"), ".")
+			c.printLeft(ui.Dim, "left out", skipped)
+		}
+		for _, left := range skipped {
+			if left.Why == events.SkipNoSpace {
+				c.warn("the store's disk is nearly full, so the point lacks some files")
+				return exitCode(exitRefused)
+			}
+		}
+		return nil
+	})
+}
+
+// printLeft lists paths with the reason why each was passed over.
+func (c *context) printLeft(style ui.Style, label string, left []replay.Left) {
+	const maxListed = 20
+	var rows [][]ui.Cell
+	for i, l := range left {
+		if i == maxListed && style == ui.Dim {
+			rows = append(rows, []ui.Cell{{}, ui.Dim.Of("and " + ui.Number(len(left)-i) + " more"), ui.Dim.Of("--json lists all")})
+			break
+		}
+		rows = append(rows, []ui.Cell{style.Of("  " + label), ui.Plain.Of(string(l.Path)), ui.Dim.Of(l.Reason)})
+	}
+	c.out.Table(rows)
+}
+
+type pointJSON struct {
+	Point    events.ID   `json:"point"`
+	Seq      uint64      `json:"seq"`
+	Time     events.Time `json:"time"`
+	Session  events.Text `json:"session"`
+	Call     events.Text `json:"call"`
+	Reason   string      `json:"reason"`
+	Label    events.Text `json:"label,omitempty"`
+	Files    int         `json:"files"`
+	Bytes    int64       `json:"bytes"`
+	Changed  int         `json:"changed"`
+	Coverage string      `json:"coverage"`
+	Head     string      `json:"head,omitempty"`
+	Branch   events.Text `json:"branch,omitempty"`
+}
+
+func newPointJSON(p *projections.Point) *pointJSON {
+	return &pointJSON{
+		p.ID, p.Seq, p.Time, events.Text(p.Session), events.Text(p.Call), p.Reason, events.Text(p.Label),
+		p.Files, p.Bytes, p.Changed, coverage(&p.PointInfo), p.Head, events.Text(p.Branch),
+	}
+}
+
+// coverage says how much of its workspace a point examined.
+func coverage(p *events.PointInfo) string {
+	switch {
+	case p.Complete():
+		return "whole"
+	case p.Whole || p.Cut:
+		return "partial"
+	}
+	return "named"
+}
+
+func pointsVerb(c *context) *cli.Command {
+	cmd := &cli.Command{Name: "points", Usage: "list the workspace's restore points, oldest first", Flags: append(filterFlags(), limitFlag())}
+	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+		h, err := c.enter("points")
+		if err != nil {
+			return err
+		}
+		f, err := c.filter(ctx)
+		if err != nil {
+			return err
+		}
+		limit, err := c.limit(ctx)
+		if err != nil {
+			return err
+		}
+		f.Workspace = h.root
+		found, err := c.views.Points(f, limit)
+		if c.bar.Clear(); err != nil {
+			return err
+		}
+		if c.json {
+			for i := range found {
+				c.print(newPointJSON(&found[i]))
+			}
+			return nil
+		}
+		c.printPoints(found)
+		if len(found) == 0 {
+			c.hint(`no restore points of %s; "wakebook snapshot" takes one`, h.root)
+		} else if len(found) == limit && !ctx.IsSet("limit") {
+			c.hint("these are the latest %d; --limit 0 shows all", limit)
+		}
+		return nil
+	})
+}
+
+func (c *context) printPoints(found []projections.Point) {
+	var rows [][]ui.Cell
+	journal, calls := c.journal.Reader(), map[events.Origin]string{}
+	for _, p := range found {
+		if p.Reason == events.BeforeCall {
+			calls[p.Origin] = callAfter(journal, &p)
+		}
+		rows = append(rows, []ui.Cell{
+			ui.Green.Of(shortID(p.ID)), ui.Dim.Of(clock(p.Time)), ui.Cyan.Of(shortSession(p.Session)), ui.Figure(p.Files), ui.Figure(p.Changed),
+			ui.Plain.Of(p.Reason), ui.Plain.Of(phrase(when(coverage(&p.PointInfo) == "partial", "(partial)"), p.Label, events.Cut(calls[p.Origin], 60))),
+		})
+	}
+	c.out.Table(rows, "POINT", "TIME", "SESSION", "FILES", "CHANGED", "TAKEN", "")
+}
+
+// callAfter returns the text of the call that a point was taken before. They were appended together.
+func callAfter(src replay.Source, p *projections.Point) string {
+	const near = 4
+	for seq := p.Seq + 1; seq <= p.Seq+near; seq++ {
+		e, err := src.Get(seq)
+		if err != nil {
+			break
+		}
+		if call, ok := events.As[events.CallJudged](e); ok && e.Call == p.Call {
+			return callText(&call)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/points"
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/projections"
+	"wakebook/replay"
+)
+
+func restoreVerb(c *context) *cli.Command {
+	cmd := &cli.Command{
+		Name: "restore", Usage: "bring the workspace, or some paths, back to a point", ArgsUsage: "POINT|TIME [PATH...]",
+		Description: "POINT is an ID, the start of one, or \"latest\". A TIME means the last point at or before it.\nWithout --confirm it only shows what it would do.",
+		Flags: []cli.Flag{
+			switchFlag("confirm", "change the files"),
+			switchFlag("dry-run", "only show what would change, as without --confirm"),
+			textFlag("to", "write into the empty or new folder `DIR` instead"),
+			listFlag("exclude", "leave `PATH` as it is"),
+			switchFlag("any-branch", "restore even on another branch, or during a merge or rebase"),
+		},
+	}
+	return c.verb(cmd, 1, anyNumber, c.restore)
+}
+
+// findPoint returns the point that a person means by an ID, a time or "latest".
+func (c *context) findPoint(root, name string) (projections.Point, error) {
+	name = strings.TrimSpace(name)
+	f := projections.Filter{Workspace: root}
+	// An ID begins with 0, and no time that people type does.
+	if t, ok := parseTime(name, time.Now(), true); ok && !strings.HasPrefix(name, "01") {
+		f.Until = &t
+	} else if !strings.EqualFold(name, "latest") {
+		if !strings.HasPrefix(name, "0") {
+			return projections.Point{}, &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no restore point %q", name), `"wakebook points" lists them; or give ` + timeForms}
+		}
+		p, err := c.views.Point(root, name)
+		if err == nil && p.Workspace != root && c.workspaceFlag != "" {
+			err = refused("", "point %s is of %s, not of %s", p.ID, p.Workspace, root)
+		}
+		return p, err
+	}
+	found, err := c.views.Points(f, 1)
+	if err != nil {
+		return projections.Point{}, err
+	}
+	if len(found) == 0 {
+		message := root + " has no restore point"
+		if f.Until != nil {
+			message += " at or before " + clock(*f.Until)
+		}
+		return projections.Point{}, &failure{exitFailed, "NOT_FOUND", message, `"wakebook points" lists them`}
+	}
+	return found[0], nil
+}
+
+func relativeAll(root string, paths []string) (rels []string, err error) {
+	for _, path := range paths {
+		rel, err := relative(root, path)
+		if err != nil {
+			return nil, err
+		}
+		rels = append(rels, rel)
+	}
+	return rels, nil
+}
+
+// confirmed reports whether a verb is to change files.
+func (c *context) confirmed(ctx *cli.Context) (bool, error) {
+	if ctx.Bool("confirm") && ctx.Bool("dry-run") {
+		return false, c.usage("--confirm and --dry-run contradict each other")
+	}
+	return ctx.Bool("confirm"), nil
+}
+
+func (c *context) restore(ctx *cli.Context) (err error) {
+	r := points.Restore{AnyBranch: ctx.Bool("any-branch")}
+	if r.Confirm, err = c.confirmed(ctx); err != nil {
+		return err
+	}
+	c.lenient = true // a slip in the settings must not stand between people and their files
+	h, err := c.enter("points")
+	if err != nil {
+		return err
+	}
+	p, err := c.findPoint(h.root, ctx.Args().First())
+	if err != nil {
+		return err
+	}
+	r.Root, r.Point = p.Workspace, p.Seq
+	if r.Through, err = c.views.Settled(&p); err != nil {
+		return err
+	}
+	if r.Paths, err = relativeAll(r.Root, ctx.Args().Tail()); err != nil {
+		return err
+	}
+	if r.Except, err = relativeAll(r.Root, ctx.StringSlice("exclude")); err != nil {
+		return err
+	}
+	if to := ctx.String("to"); to != "" {
+		r.To = workspace.Resolve(to)
+	}
+	done, err := h.Restore(r)
+	if c.bar.Clear(); err != nil {
+		return err
+	}
+	if c.json {
+		c.print(newRestoreJSON(done, r.Confirm))
+	} else {
+		c.printRestore(done, r)
+	}
+	if done.Unsure {
+		c.warn("this point examined only some paths, and no point has seen the whole workspace since; the others are as an earlier point knew them")
+	}
+	if r.Confirm && len(done.Left) > 0 {
+		return exitCode(exitRefused)
+	}
+	return nil
+}
+
+type changeJSON struct {
+	Path   events.Text   `json:"path"`
+	Action replay.Action `json:"action"`
+	Kind   events.Kind   `json:"kind"`
+}
+
+func kindOf(change replay.Change) events.Kind {
+	if change.To != nil {
+		return change.To.Kind
+	}
+	return change.From.Kind
+}
+
+func changesJSON(changes []replay.Change) []changeJSON {
+	out := make([]changeJSON, len(changes))
+	for i, change := range changes {
+		out[i] = changeJSON{events.Text(change.Path), change.Action, kindOf(change)}
+	}
+	return out
+}
+
+type restoreJSON struct {
+	Point     events.ID     `json:"point"`
+	Workspace events.Text   `json:"workspace"`
+	Applied   bool          `json:"applied"`
+	Changes   []changeJSON  `json:"changes"`
+	Left      []replay.Left `json:"left"`
+	Skipped   []replay.Left `json:"skipped"`
+	UndoPoint *events.ID    `json:"undoPoint"`
+}
+
+func newRestoreJSON(done *points.Restored, applied bool) restoreJSON {
+	out := restoreJSON{done.Point.ID, events.Text(done.Point.Workspace), applied, changesJSON(done.Changes), list(done.Left), list(done.Skipped), nil}
+	if !done.Undo.IsZero() {
+		out.UndoPoint = &done.Undo
+	}
+	return out
+}
+
+// printChanges lists a plan. In a long one, a folder that is made or removed stands for what it holds.
+func (c *context) printChanges(changes []replay.Change) {
+	styles := map[replay.Action]ui.Style{replay.Create: ui.Green, replay.Replace: ui.Yellow, replay.Delete: ui.Red, replay.Adjust: ui.Dim}
+	for i := 0; i < len(changes); i++ {
+		change, inside := changes[i], 0
+		path := change.Path + when(kindOf(change) == events.Dir, "/")
+		if len(changes) > defaultLimit && kindOf(change) == events.Dir && (change.Action == replay.Create || change.Action == replay.Delete) {
+			for ; i+1 < len(changes) && strings.HasPrefix(changes[i+1].Path, path); i++ {
+				inside++
+			}
+		}
+		note := when(inside > 0, "with "+ui.Count(inside, "path")+" inside") + when(change.Action == replay.Adjust, "mode or time")
+		c.out.Row([]int{9}, styles[change.Action].Of("  "+string(change.Action)), ui.Plain.Of(path), ui.Dim.Of(note))
+	}
+}
+
+func (c *context) printRestore(done *points.Restored, r points.Restore) {
+	verb := "Would restore "
+	if r.Confirm {
+		verb = "Restored "
+	}
+	c.out.Line(verb, ui.Bold.Of(r.Root), " to point ", ui.Green.Of(shortID(done.Point.ID)), " of ", clock(done.Point.Time),
+		when(r.To != "", ", in "+r.To), ": ", ui.Count(len(done.Changes), "change"), ".")
+	c.printChanges(done.Changes)
+	c.printLeft(ui.Dim, "left out", done.Skipped)
+	c.printLeft(ui.Red, "NOT restored", done.Left)
+	switch {
+	case len(done.Changes) == 0:
+	case !r.Confirm:
+		c.hint("nothing was changed; add --confirm to do it")
+	case !done.Undo.IsZero():
+		c.hint(`"wakebook restore %s --confirm" takes this back`, shortID(done.Undo))
+	}
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/events"
+	"wakebook/projections"
+)
+
+type failureJSON struct {
+	Time  events.Time `json:"time"`
+	Error events.Text `json:"error"`
+}
+
+type statusJSON struct {
+	Workspace   events.Text  `json:"workspace"`
+	Store       events.Text  `json:"store"`
+	Events      uint64       `json:"events"`
+	Sealed      uint64       `json:"sealed"`
+	Sessions    int          `json:"sessions"`
+	Calls       int          `json:"calls"`
+	Decisions   counted      `json:"decisions"`
+	Points      int          `json:"points"`
+	LatestPoint *pointJSON   `json:"latestPoint"`
+	Restores    int          `json:"restores"`
+	Failures    int          `json:"failures"`
+	LastFailure *failureJSON `json:"lastFailure,omitempty"`
+}
+
+func statusVerb(c *context) *cli.Command {
+	return c.verb(&cli.Command{Name: "status", Usage: "show what is recorded of the workspace"}, 0, 0, func(*cli.Context) error {
+		c.lenient = true
+		h, err := c.enter("points")
+		if err != nil {
+			return err
+		}
+		s, err := c.views.Status(h.root)
+		if c.bar.Clear(); err != nil {
+			return err
+		}
+		calls := s.Calls()
+		out := statusJSON{
+			Workspace: events.Text(h.root), Store: events.Text(c.journal.Path()), Events: s.Through, Sealed: min(c.journal.Sealed(), s.Through),
+			Sessions: s.Sessions, Calls: calls.Records, Decisions: calls.Decisions, Points: s.Points, Restores: s.Restores, Failures: s.Failures,
+		}
+		if s.Latest != nil {
+			out.LatestPoint = newPointJSON(s.Latest)
+		}
+		if s.Failures > 0 {
+			out.LastFailure = &failureJSON{s.FailedAt, events.Text(s.LastFailure)}
+		}
+		if c.json {
+			c.print(out)
+			return nil
+		}
+		if c.printStatus(h, &s, &out); s.Events == 0 {
+			return c.printWorkspaces()
+		}
+		return nil
+	})
+}
+
+func (c *context) printStatus(h *here, s *projections.Status, out *statusJSON) {
+	var rows [][]ui.Cell
+	add := func(label string, style ui.Style, text string) {
+		rows = append(rows, []ui.Cell{ui.Dim.Of(label), style.Of(text)})
+	}
+	add("Workspace", ui.Bold, h.root)
+	sessions := ui.Number(s.Sessions)
+	if last := s.LastSession; last != nil {
+		sessions += "; the latest is " + shortSession(last.ID) + " (" + last.Host + "), last heard from at " + clock(last.Last)
+	}
+	add("Sessions", ui.Plain, sessions)
+	var decisions []string
+	for _, d := range out.Decisions {
+		decisions = append(decisions, ui.Number(d.Count)+" "+d.Name)
+	}
+	add("Calls", ui.Plain, ui.Number(out.Calls)+when(out.Calls > 0, ": "+strings.Join(decisions, ", ")))
+	points := ui.Number(s.Points)
+	if p := s.Latest; p != nil {
+		points += "; the latest is " + shortID(p.ID) + " of " + clock(p.Time) + ", with " + ui.Count(p.Files, "file") + " (" + ui.Bytes(p.Bytes) + ")" +
+			when(coverage(&p.PointInfo) == "partial", ", partial") + when(h.Continuing(h.root), "; a capture is running")
+	}
+	add("Points", ui.Plain, points)
+	if s.Failures > 0 {
+		add("Failures", ui.Red, ui.Number(s.Failures)+"; the latest at "+clock(s.FailedAt)+": "+s.LastFailure)
+	}
+	if guard := h.settings.Guard; guard.Enabled {
+		add("Guard", ui.Plain, "mode "+guard.Mode+when(guard.Strict, ", strict"))
+	} else {
+		add("Guard", ui.Yellow, "off")
+	}
+	add("Store", ui.Plain, c.journal.Path())
+	add("Journal", ui.Plain, ui.Count(out.Events, "event")+", "+ui.Number(out.Sealed)+" sealed")
+	c.out.Table(rows)
+}
+
+// printWorkspaces shows someone in a folder with no history where there is some.
+func (c *context) printWorkspaces() error {
+	all, err := c.views.Workspaces()
+	slices.SortFunc(all, func(a, b projections.Workspace) int { return cmp.Compare(b.Last, a.Last) })
+	var rows [][]ui.Cell
+	for _, w := range all[:min(len(all), 10)] {
+		rows = append(rows, []ui.Cell{ui.Plain.Of(w.Root), ui.Dim.Of(clock(w.Last)), ui.Figure(w.Points)})
+	}
+	c.section(rows, "OTHER WORKSPACES", "LAST EVENT", "POINTS")
+	c.hint(`nothing is recorded here yet; "wakebook snapshot" takes a restore point`)
+	return err
+}

@@ -1,0 +1,197 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"wakebook/commands/effects"
+	"wakebook/commands/guard"
+	"wakebook/commands/policy"
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/receipts"
+)
+
+// Bounds on the text of a call.judged event, in bytes.
+const (
+	maxPreview  = 512
+	maxCommand  = 256 << 10
+	maxReason   = 1024
+	maxFindings = 32
+)
+
+// ApprovalLife is how long a person's approval waits for its call.
+const ApprovalLife = 24 * time.Hour
+
+// runVariable names the enclosing run in the environment of what it starts.
+const runVariable = "WAKEBOOK_RUN"
+
+func effectsCall(c *receipts.Call) effects.Call {
+	return effects.Call{
+		Tool: c.Tool, Kind: effects.Kind(c.Kind), Command: c.Command,
+		Path: c.Path, Pattern: c.Pattern, Include: c.Include, Content: c.Content, NamesOnly: c.NamesOnly,
+	}
+}
+
+func (rec *Recorder) env() effects.Env {
+	dir, _ := filepath.Abs(cmp.Or(rec.cwd, rec.origin.Workspace)) // fails only without a working directory
+	return effects.LocalEnv(dir)
+}
+
+func (rec *Recorder) place(roots []string) guard.Place {
+	return guard.Place{Env: rec.env(), Workspace: rec.origin.Workspace, Roots: roots, Store: rec.store, Settings: cmp.Or(rec.Config, policy.Path())}
+}
+
+// judge takes the points before a call, gives the verdict, and records both. The Answer has the verdict even if it fails.
+func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.CallJudged, error) {
+	rec.origin.Call = id
+	roots := rec.roots()
+	place := rec.place(roots)
+	result := effects.Analyze(call, place.Env)
+	assessment := guard.Assess(call, result, place, rec.settings.Guard)
+	verdict := assessment.Verdict(nil)
+	rec.announce(verdict, events.ID{}) // stands if time runs out
+
+	judged, plainHash := rec.describe(call, result)
+	var claims []*claim
+	if !assessment.Blocked() && (!result.ReadOnly() || rec.patience == 0) {
+		claims = rec.claims(result, roots)
+	}
+	plan := pointPlan{}
+	for _, c := range claims {
+		req := plan.at(c.Root, events.BeforeCall)
+		req.Named, req.Fresh = c.Paths, c.destroys
+		req.Whole = !c.Bounded || slices.Contains(roots, c.Root) && rec.state.Workspace(c.Root).PointSeq == 0
+	}
+	taken := rec.capture(plan)
+	defer taken.release()
+	for _, c := range claims {
+		c.Blind = taken.of(c.Root) == nil
+		judged.Claims = append(judged.Claims, c.Claim)
+	}
+	if len(claims) > 0 && rec.keeper != nil {
+		verdict = assessment.Verdict(holdings{taken})
+	}
+	switch {
+	case hostJob:
+		judged.Background = events.HostJob
+	case result.Background():
+		judged.Background = events.ShellJob
+	}
+
+	approval := rec.approval(judged, &verdict)
+	judged.Decision, judged.Policy = verdict.Decision, rec.settings.Guard.Fingerprint()
+	judged.Findings, judged.Reasons = explain(verdict.Findings)
+	judged.Waived, judged.Waivers = explain(verdict.Waived)
+	event := events.New(rec.origin, *judged).CausedBy(approval)
+	if err := rec.copyToAudit(event, judged, plainHash); err != nil && rec.failClosed(judged, &verdict, err) {
+		event = events.New(rec.origin, *judged)
+	}
+	if err := taken.commit(append(rec.policyChange(judged.Policy), event)...); err != nil {
+		if approval.IsZero() {
+			verdict = assessment.Verdict(nil) // the points do not count
+		}
+		rec.failClosed(judged, &verdict, err)
+		rec.announce(verdict, events.ID{})
+		return judged, err
+	}
+	rec.announce(verdict, event.ID)
+	return judged, nil
+}
+
+// describe returns what is kept of a call, and the plain hash of its text.
+func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*events.CallJudged, events.Hash) {
+	judged := &events.CallJudged{Tool: events.Cut(call.Tool, maxPreview), Kind: string(call.Kind), Within: os.Getenv(runVariable), Reads: rec.shown(result.Reads())}
+	var written []string
+	for _, target := range result.Targets() {
+		written = append(written, target.Path)
+	}
+	judged.Paths = rec.shown(written)
+	if dir := rec.env().Dir; dir != rec.origin.Workspace && workspace.Resolve(dir) != rec.origin.Workspace {
+		judged.Cwd = rec.shown([]string{dir})[0]
+	}
+
+	text := call.Command
+	switch call.Kind {
+	case effects.Argv:
+		text = strings.Join(call.Args, "\x00")
+	case effects.Read, effects.Write, effects.Edit, effects.Glob, effects.Grep:
+		text = strings.Join([]string{string(call.Kind), call.Path, call.Pattern, call.Include, call.Content}, "\x00")
+	case effects.Inert, effects.Other:
+		text = call.Tool
+	}
+	plain := events.Hash(sha256.Sum256([]byte(text)))
+	if rec.keeper != nil {
+		if keyed, err := rec.keeper.Journal.Keyed(); err == nil { // otherwise the append fails too, and says why
+			judged.CommandHash = events.CommandHash(keyed.Sum(plain))
+		}
+	}
+
+	// A secret is found by what surrounds it, so text is redacted before it is cut.
+	call.Command = call.Command[:min(len(call.Command), effects.MaxCommand)]
+	preview, whole := effects.Preview(call), call.Command
+	if call.Kind == effects.Argv && !strings.Contains(text, "<<") && !strings.Contains(text, "\n") {
+		whole = preview // it has no body to leave out
+	}
+	judged.Preview = events.Cut(redact(preview), maxPreview)
+	if rec.settings.Guard.AuditIncludeCommand && call.Kind != effects.Patch {
+		if judged.Command = events.Cut(redact(whole), maxCommand); judged.Command == judged.Preview {
+			judged.Command = ""
+		}
+	}
+	judged.Exact = whole != "" && whole == cmp.Or(judged.Command, judged.Preview)
+	return judged, plain
+}
+
+func explain(findings []guard.Finding) (rules, reasons []string) {
+	for _, f := range findings[:min(len(findings), maxFindings)] {
+		rules, reasons = append(rules, f.Rule), append(reasons, events.Cut(redact(f.Reason), maxReason))
+	}
+	return rules, reasons
+}
+
+// approval turns a question into a pass if a person has approved this very call, and returns the event that says so.
+func (rec *Recorder) approval(judged *events.CallJudged, verdict *guard.Verdict) events.ID {
+	for _, a := range rec.home().Approvals {
+		if verdict.Decision == events.ApprovalRequested && bytes.Equal(a.CommandHash, judged.CommandHash) && a.Cwd == judged.Cwd &&
+			events.Now().Sub(a.Since) < ApprovalLife {
+			verdict.Decision = events.ApprovedDispatch
+			return a.Event
+		}
+	}
+	return events.ID{}
+}
+
+func (rec *Recorder) policyChange(fingerprint string) []*events.Event {
+	previous, settings := rec.home().Policy, rec.settings.Guard
+	if previous == fingerprint {
+		return nil
+	}
+	changed := events.PolicyChanged{Policy: fingerprint, Previous: previous, Enabled: settings.Enabled, Mode: settings.Mode}
+	return []*events.Event{events.New(events.Origin{Workspace: rec.origin.Workspace}, changed)}
+}
+
+// announce makes a verdict the answer.
+func (rec *Recorder) announce(v guard.Verdict, event events.ID) {
+	ruling, lead := receipts.Deny, "wakebook blocked this call."
+	switch v.Decision {
+	case events.Blocked, events.BlockedHard:
+	case events.ApprovalRequested:
+		ruling, lead = receipts.Ask, "wakebook asks before this call runs."
+	default:
+		rec.rule(receipts.Silent, "", event)
+		return
+	}
+	const maxTold = 5
+	rules, reasons := explain(v.Findings[:min(len(v.Findings), maxTold)])
+	for i := range rules {
+		lead += "\n[" + rules[i] + "] " + reasons[i]
+	}
+	rec.rule(ruling, lead, event)
+}

@@ -1,0 +1,227 @@
+// Package store holds the jobs that act on the store as a whole: import, export, verification and rebuilding.
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"wakebook/commands/effects"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/journal/disk"
+	"wakebook/projections"
+	"wakebook/projections/live"
+	"wakebook/receipts/guardaudit"
+)
+
+// auditHost is the host that the guard audit format comes from.
+const auditHost = "dsh"
+
+// Bounds on what one imported row adds to an event, which keep it under the limit of a record.
+const (
+	maxField = 1024
+	maxText  = 256 << 10
+	maxList  = 255
+)
+
+// batchBytes is how much is appended, and synced, at a time.
+const batchBytes = 4 << 20
+
+// contentMark begins the identity of a row that has no ID of its own.
+const contentMark = "#"
+
+// Import reads a guard audit file into the journal.
+type Import struct {
+	Name         string // of the file, for the record
+	KeepCommands bool   // a row's whole command is kept, redacted
+}
+
+// Imported is what an import did.
+type Imported struct {
+	guardaudit.Report
+	Added, Duplicates int
+}
+
+// ErrNoRows reports a file in which nothing is a row.
+var ErrNoRows = errors.New("it is not a guard audit file")
+
+// checkRows fails if there were lines and none was a row.
+func checkRows(name string, r guardaudit.Report) error {
+	if r.Rows == 0 && r.Malformed > 0 {
+		return fmt.Errorf("%s: %w: line %d: %s", name, ErrNoRows, r.Examples[0].Line, r.Examples[0].Reason)
+	}
+	return nil
+}
+
+// rowKey tells one row from another. The time and decision count too, so that a reused ID loses no row.
+type rowKey [16]byte
+
+func keyOf[S string | []byte](row, decision S, at events.Time, untimed bool) rowKey {
+	var scratch [128]byte
+	b := disk.AppendText(append(scratch[:0], decision...), row)
+	if !untimed {
+		b = binary.AppendVarint(b, int64(at)/1000)
+	}
+	sum := sha256.Sum256(b)
+	return rowKey(sum[:])
+}
+
+// known counts the rows that the journal has. Its own verdicts count, for a copy of them may come back.
+func known(j *journal.Journal) (map[rowKey]uint32, error) {
+	rows := map[rowKey]uint32{}
+	var v events.Verdict
+	return rows, j.Reader().After(journal.Cursor{}, func(e *events.Event, _ *journal.Record) error {
+		decision := projections.AnswerOf(e)
+		if v.Read(e) {
+			if len(v.Row) > 0 {
+				rows[keyOf(v.Row, v.Decision, e.Time, v.Untimed)]++
+				return nil
+			}
+			decision = string(v.Decision)
+		}
+		if decision != "" {
+			rows[keyOf(guardaudit.RowID(e.ID), decision, e.Time, false)]++
+		}
+		return nil
+	})
+}
+
+type converted struct {
+	event     *events.Event
+	key       rowKey
+	anonymous bool
+}
+
+// Run adds the rows that the journal does not have. If it is interrupted, running it again adds the rest.
+func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err error) {
+	if err := j.Create(); err != nil {
+		return done, err
+	}
+	unlock, err := disk.Lock(j.LockPath("import"))
+	if err != nil {
+		return done, err
+	}
+	defer unlock()
+	have, err := known(j)
+	if err != nil {
+		return done, err
+	}
+	var batch journal.Batch
+	flush := func() error {
+		appended, err := j.AppendBatch(&batch)
+		if batch.Reset(); err == nil && appended.Rotated {
+			err = j.CloseSegments()
+		}
+		return err
+	}
+	done.Report, err = guardaudit.Read(file, func(rows []guardaudit.Row) ([]converted, error) { return im.convert(j, rows) }, func(rows []converted) error {
+		for _, row := range rows {
+			if n := have[row.key]; n > 0 {
+				// Equal rows without IDs are separate calls, and each one in the journal answers for one in the file.
+				if done.Duplicates++; row.anonymous {
+					have[row.key] = n - 1
+				}
+				continue
+			}
+			if done.Added++; !row.anonymous {
+				have[row.key] = 1
+			}
+			if err := batch.Add(row.event); err != nil {
+				return err
+			}
+		}
+		if batch.Size() < batchBytes {
+			return nil
+		}
+		return flush()
+	})
+	if err == nil {
+		err = checkRows(im.Name, done.Report)
+	}
+	if err != nil || done.Added == 0 {
+		return done, err
+	}
+	finished := events.ImportFinished{Format: "guard-audit", File: events.Redact(im.Name), Imported: done.Added, Duplicates: done.Duplicates, Malformed: done.Malformed}
+	if err := cmp.Or(batch.Add(events.New(events.Origin{}, finished)), flush()); err != nil {
+		return done, err
+	}
+	if _, err := j.Seal(); err != nil {
+		return done, err
+	}
+	// Otherwise the next hook would have to read all that was added.
+	_, err = live.Load(j)
+	return done, err
+}
+
+func (im Import) convert(j *journal.Journal, rows []guardaudit.Row) ([]converted, error) {
+	keyed, err := j.Keyed()
+	if err != nil {
+		return nil, err
+	}
+	out := make([]converted, len(rows))
+	for i := range rows {
+		row := &rows[i]
+		judged := events.CallJudged{
+			Decision: row.Decision, Findings: row.Findings[:min(len(row.Findings), maxList)], Row: row.ID, Untimed: row.Time.IsZero(),
+			Tool:    kept(strings.TrimSuffix(row.Op, "-pre-execute"), maxField),
+			Preview: kept(effects.Preview(effects.Call{Kind: effects.PowerShell, Command: row.CommandPreview}), maxField),
+			Policy:  kept(row.PolicyVersion, maxField), Status: kept(row.Status, maxField), Risk: kept(row.Risk, maxField),
+		}
+		for _, target := range row.Targets[:min(len(row.Targets), maxList)] {
+			judged.Paths = append(judged.Paths, kept(target, maxField))
+		}
+		if im.KeepCommands {
+			judged.Command = kept(row.Command, maxText)
+		}
+		var plain events.Hash
+		if len(row.CommandSHA256) == hex.EncodedLen(len(plain)) {
+			if _, err := hex.Decode(plain[:], []byte(row.CommandSHA256)); err == nil {
+				judged.CommandHash = events.CommandHash(keyed.Sum(plain))
+			}
+		}
+		if out[i].anonymous = row.ID == ""; row.ID == "" || len(row.ID) > maxField {
+			row.Line = 0
+			judged.Row = contentMark + hex.EncodeToString(events.CommandHash(keyed.Sum(sha256.Sum256(fmt.Append(nil, *row)))))
+		}
+		e := events.New(originOf(row), &judged)
+		if !judged.Untimed {
+			e.Time = events.TimeOf(row.Time)
+		}
+		out[i].event, out[i].key = e, keyOf(judged.Row, judged.Decision, e.Time, judged.Untimed)
+	}
+	return out, nil
+}
+
+func originOf(row *guardaudit.Row) events.Origin {
+	return events.Origin{Workspace: events.Cut(row.Cwd, 4*maxField), Host: auditHost, Call: events.Cut(row.CallID, maxField)}
+}
+
+func kept(text string, limit int) string { return events.Cut(events.Redact(text), limit) }
+
+// Summarise sums up a guard audit file as if it had been imported, and stores nothing.
+func Summarise(name string, file io.Reader, q projections.AuditQuery) (projections.Summary, guardaudit.Report, error) {
+	sum := projections.NewSummer(q)
+	var v events.Verdict
+	report, err := guardaudit.Read(file, func(rows []guardaudit.Row) ([]guardaudit.Row, error) { return rows, nil }, func(rows []guardaudit.Row) error {
+		for i := range rows {
+			row := &rows[i]
+			v = events.Verdict{Decision: append(v.Decision[:0], row.Decision...), Findings: v.Findings[:0], Untimed: row.Time.IsZero()}
+			for _, rule := range row.Findings {
+				v.Findings = append(v.Findings, []byte(rule))
+			}
+			origin := originOf(row)
+			sum.Add(events.TimeOf(row.Time), &origin, &v)
+		}
+		return nil
+	})
+	if err == nil {
+		err = checkRows(name, report)
+	}
+	return sum.Summary(), report, err
+}
