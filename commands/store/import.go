@@ -11,6 +11,8 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"wakebook/commands/effects"
 	"wakebook/events"
 	"wakebook/journal"
@@ -31,7 +33,7 @@ const (
 )
 
 // batchBytes is how much is appended, and synced, at a time.
-const batchBytes = 4 << 20
+const batchBytes = 2 << 20
 
 // contentMark begins the identity of a row that has no ID of its own.
 const contentMark = "#"
@@ -113,10 +115,13 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 		return done, err
 	}
 	var batch journal.Batch
+	var closing errgroup.Group // compresses full segments while the next are written
+	closing.SetLimit(1)
+	defer func() { err = cmp.Or(err, closing.Wait()) }()
 	flush := func() error {
 		appended, err := j.AppendBatch(&batch)
 		if batch.Reset(); err == nil && appended.Rotated {
-			err = j.CloseSegments()
+			closing.Go(j.CloseSegments)
 		}
 		return err
 	}
@@ -148,7 +153,7 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 		return done, err
 	}
 	finished := events.ImportFinished{Format: "guard-audit", File: events.Redact(im.Name), Imported: done.Added, Duplicates: done.Duplicates, Malformed: done.Malformed}
-	if err := cmp.Or(batch.Add(events.New(events.Origin{}, finished)), flush()); err != nil {
+	if err := cmp.Or(batch.Add(events.New(events.Origin{}, finished)), flush(), closing.Wait()); err != nil {
 		return done, err
 	}
 	if _, err := j.Seal(); err != nil {

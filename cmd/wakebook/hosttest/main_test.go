@@ -3,12 +3,12 @@ package hosttest
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	"wakebook/cmd/internal/built"
 )
 
 // binaryVariable names the wakebook under test. It is set only in the isolated copy of this process.
@@ -41,9 +41,9 @@ func runIsolated() (code int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	binary := filepath.Join(dir, "wakebook")
-	if out, err := exec.Command("go", "build", "-o", binary, "wakebook/cmd/wakebook").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build wakebook: %v\n%s", err, out)
+	binary, err := built.Binary(dir)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1, nil
 	}
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
@@ -70,13 +70,7 @@ func requireHost(t *testing.T) {
 	case !filepath.IsAbs(host):
 		t.Fatalf("WAKEBOOK_CLAUDE must be an absolute path, not %q", host)
 	}
-	// The cache cannot see what go build read, but it does see the folders that a test lists.
-	must(t, filepath.WalkDir(filepath.FromSlash("../../.."), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && entry.Name() != ".." && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		return err
-	}))
+	must(t, built.DependOn(filepath.FromSlash("../../..")))
 }
 
 func must(t *testing.T, err error) {

@@ -9,6 +9,11 @@ import (
 )
 
 func TestSecretsReachNoEvent(t *testing.T) {
+	t.Run("with previews", func(t *testing.T) { plantSecrets(t, false) })
+	t.Run("with whole commands", func(t *testing.T) { plantSecrets(t, true) })
+}
+
+func plantSecrets(t *testing.T, wholeCommands bool) {
 	// They read like plain words, so that none is hidden merely for its look.
 	const (
 		inPrompt      = "walnut-in-the-prompt"
@@ -21,13 +26,17 @@ func TestSecretsReachNoEvent(t *testing.T) {
 		harmless      = "chestnut-in-the-open"
 	)
 	r := newRig(t)
-	r.write(r.config, "guard: {mode: report, auditIncludeCommand: true}\n", 0o600)
+	r.write(r.config, toJSON(object{"guard": object{"mode": "report", "auditIncludeCommand": wholeCommands}}), 0o600)
+	document := inDocument
+	if wholeCommands { // the body is then kept, and redacted like the rest
+		document = "password: " + inDocument
+	}
 	r.write(r.path("report.txt"), inOutput+"\n", 0o644)
 	r.env = append(r.env, "DEPLOY_TOKEN="+inEnvironment)
 	prompt := "deploy with " + inPrompt
 	s := r.claude(prompt, script{prompt: {
 		bash("toolu_flag", "true "+harmless+" --password "+inFlag+" postgres://me:"+inURL+"@db/shop"),
-		bash("toolu_document", "cat > kept.txt <<END\n"+inDocument+"\nEND"),
+		bash("toolu_document", "cat > kept.txt <<END\n"+document+"\nEND"),
 		{"toolu_write", "Write", object{"file_path": r.path("written.txt"), "content": inWrite}},
 		{"toolu_read", "Read", object{"file_path": r.path("report.txt")}},
 		bash("toolu_fail", "cat report.txt; exit 3"),
