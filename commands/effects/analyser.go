@@ -9,7 +9,7 @@ import (
 const (
 	maxDepth   = 24        // scripts within scripts
 	maxWork    = 2_000_000 // steps: about one for each word, and for each 16 bytes copied or parsed
-	maxEffects = 20_000
+	maxEffects = 10_000
 )
 
 // An analyser gathers the effects of one call. Front ends keep their own variables and syntax, and come here
@@ -164,7 +164,7 @@ func (a *analyser) code(by string, text word, analyse func(text string) stream) 
 	} else if blank && !known(text.text) {
 		a.add(Effect{Op: OpEval, By: by, Act: Opaque, Dir: a.dir})
 	}
-	if blank || !a.spend(1+len(text.text)/16) {
+	if blank || !a.spend(1+len(text.text)/3) {
 		return stream{}
 	}
 	if a.depth >= maxDepth {

@@ -7,14 +7,16 @@ import "strings"
 func (a *analyser) path(w word) Path {
 	const maxPath = 1 << 15 // the longest that any system accepts
 	text := w.text
-	if len(text) > maxPath || len(a.dir) > maxPath {
+	const maxNames = 1 << 10
+	separators := strings.Count(text, "/") + strings.Count(text, `\`)
+	if len(text) > maxPath || len(a.dir) > maxPath || separators > maxNames {
 		a.giveUp("it names a path longer than any system accepts")
 		text = Hole
 	}
 	if a.posix && a.env.Windows {
 		text = a.fromMSYS(text)
 	}
-	a.spend(1 + (len(a.dir)+len(text))/16 + 8*strings.Count(text, ".."))
+	a.spend(1 + (len(a.dir)+len(text))/16 + 8*separators + 8*strings.Count(text, ".."))
 	p := a.env.resolve(a.dir, text)
 	p.Glob = w.glob && strings.ContainsAny(text, "*?[")
 	p.Hidden, p.Some = w.hidden || a.env.Windows && !a.posix, w.some
@@ -114,7 +116,9 @@ func (a *analyser) modify(by string, file word, added stream) {
 }
 
 // create records a new folder or empty file.
-func (a *analyser) create(by string, file word) { a.writeAs(Effect{By: by, Makes: true}, file, stream{}) }
+func (a *analyser) create(by string, file word) {
+	a.writeAs(Effect{By: by, Makes: true}, file, stream{})
+}
 
 // writeAs records a write of the kind that e describes.
 func (a *analyser) writeAs(e Effect, file word, content stream) {

@@ -107,6 +107,7 @@ func (s stream) then(next stream) stream {
 	switch {
 	case s.paths != nil && next.paths != nil && len(s.paths)+len(next.paths) <= maxPaths:
 		joined.paths = append(s.paths[:len(s.paths):len(s.paths)], next.paths...)
+	case s.text == Hole && next.text == Hole:
 	case len(s.text)+len(next.text) <= maxJoined:
 		joined.text = s.text + next.text
 	}

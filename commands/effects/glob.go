@@ -90,6 +90,9 @@ func (e Env) MatchName(p Path, pattern, name string) bool {
 // Fixed returns the longest leading part of p that has neither wildcards nor holes, and the names after it.
 // It is "" when not even the root is known.
 func (e Env) Fixed(p Path) (dir string, rest []string) {
+	if !p.Wild(p.Abs) {
+		return p.Abs, nil
+	}
 	root, names := e.Split(p.Abs)
 	n := 0
 	for n < len(names) && !p.Wild(names[n]) {

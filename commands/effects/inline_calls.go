@@ -11,6 +11,7 @@ type callSite struct {
 	method   string
 	args     []operand // without the keyword arguments
 	keywords []operand
+	imported bool // a bare name that the code takes from a module of file functions
 }
 
 func (c callSite) arg(i int) operand {
@@ -23,7 +24,7 @@ func (c callSite) arg(i int) operand {
 // of reports whether the function belongs to one of the modules.
 func (c callSite) of(modules string) bool {
 	module, _, _ := strings.Cut(c.receiver.name, ".")
-	return oneOf(module, modules)
+	return oneOf(module, modules) || c.imported && oneOf("os", modules)
 }
 
 // files returns the paths that the call acts on: its receiver, if that is a path object, or else its
@@ -46,6 +47,7 @@ func (c callSite) files() []word {
 // call records the effects of a function of a standard library, and returns its value.
 func (s *snippet) call(receiver operand, method string, args []operand) operand {
 	c := callSite{receiver: receiver, method: strings.TrimSuffix(method, "Sync")}
+	c.imported = s.importsFiles && receiver.name == method
 	for _, arg := range args {
 		if arg.key == "" || oneOf(arg.key, "path file src dst") {
 			c.args = append(c.args, arg)
@@ -167,7 +169,7 @@ func (s *snippet) fileCall(c callSite) (operand, bool) {
 		}
 	case "open", "fopen":
 		return s.open(c, files), true
-	case "read_text", "read_bytes", "readFile", "readTextFile", "createReadStream", "file_get_contents", "readfile", "dotenv_values", "read", "readlines":
+	case "read_text", "read_bytes", "readFile", "readTextFile", "createReadStream", "file_get_contents", "readfile", "read", "readlines":
 		if oneOf(c.method, "read readlines") && !c.of(modules) {
 			return operand{}, false
 		}
@@ -192,8 +194,17 @@ func (s *snippet) fileCall(c callSite) (operand, bool) {
 		}
 	case "chdir":
 		s.chdir(c.arg(0).word)
-	case "load_dotenv":
-		s.load(s.read(s.by, literal(".env")).from)
+	case "load_dotenv", "dotenv_values", "config":
+		if c.method == "config" && !c.of("dotenv") {
+			return operand{}, false
+		}
+		if len(files) == 0 {
+			files = literals(".env")
+		}
+		from := s.input(invocation{name: s.by}, files).from
+		if s.load(from); c.method != "load_dotenv" {
+			return unknownOperand(from), true
+		}
 	default:
 		return operand{}, false
 	}
@@ -251,6 +262,9 @@ func (s *snippet) processCall(c callSite) (operand, bool) {
 			return operand{}, false
 		}
 		if c.method == "eval" || c.method == "exec" && python {
+			if first.text == Hole {
+				return operand{}, false // no more hidden than the rest of the program's own code
+			}
 			return unknownOperand(s.inline(s.by, first.word, stream{}).from), true
 		}
 		return unknownOperand(s.spawn(c).from), true

@@ -117,7 +117,7 @@ func (e Env) resolve(dir, text string) Path {
 	for _, name := range parts {
 		if e.Windows && name != "." && name != ".." {
 			name, p.Stream, _ = strings.Cut(name, ":")
-			name = strings.TrimRight(name, ". ")
+			name = longName(strings.TrimRight(name, ". "))
 		}
 		switch {
 		case name == "" || name == ".":
@@ -174,6 +174,14 @@ func windowsSpelling(dir, text string) string {
 		return `C:` + text
 	}
 	return text
+}
+
+// longName undoes the 8.3 short names of the dot files that matter most. Others take a disk to resolve.
+func longName(name string) string {
+	if stem, short := strings.CutSuffix(name, "~1"); short && oneOf(strings.ToLower(stem), "git env ssh aws claude codex") {
+		return "." + strings.ToLower(stem)
+	}
+	return name
 }
 
 func isDOSDevice(name string) bool {

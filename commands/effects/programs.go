@@ -37,6 +37,9 @@ func (a *analyser) run(argv []word, in stream) stream {
 		if content, ok := a.written(a.followed(path).Abs); ok {
 			return a.runWritten(path, content, c)
 		}
+		if strings.HasPrefix(path.text, "/etc/init.d/") {
+			return systemProgram("service")(a, c)
+		}
 		if dir := strings.ToLower(path.text); !containsAny(dir, `/bin/ /sbin/ /.bin/ \bin\ \.bin\ \system32\ \cmd\`) {
 			a.unknown(c.name) // a project's own script may have the name of a known program
 		}

@@ -111,6 +111,9 @@ func chmod(a *analyser, c invocation) stream {
 		a.system(c.name, ACLChange, "lets a program run with its owner's rights")
 	}
 	for _, file := range files {
+		if p.has("-R --recursive") && oneOf(p.operand(0), "000 0000 777 0777 a-rwx a+rwx") && a.env.Same(a.path(file).Abs, a.env.Dir) {
+			a.system(c.name, ACLChange, "gives every file in the workspace, and in its repository, to all or to none")
+		}
 		a.chmod(c.name, file, p.has("-R --recursive"))
 	}
 	return stream{}

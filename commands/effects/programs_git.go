@@ -27,6 +27,9 @@ func git(a *analyser, c invocation) stream {
 			}
 			return a.run(slices.Concat(literals("git"), literals(strings.Fields(value)...), args), c.in)
 		}
+		if lower := strings.ToLower(key); verb == "gc" && strings.HasPrefix(lower, "gc.") && strings.Contains(lower, "expire") && !containsAny(value, "never week month") {
+			args = append(slices.Clip(args), literal("--prune="+value))
+		}
 		if value != "cat" && !containsAny(key, "color. advice. quotepath quotePath safe.") {
 			a.unknown("git") // many settings name a program to run
 		}
@@ -67,6 +70,9 @@ func (g gitCall) query(verb string, in stream) (stream, bool) {
 		}
 	case "show", "diff", "log", "blame", "annotate", "cat-file":
 		g.apply(g.by, writes, p.values("--output"), stream{})
+		if verb == "diff" && p.has("--name-only") {
+			return pathStream(word{text: "**/*", glob: true, some: true}), true
+		}
 		if p.has("--stat --name-only --name-status --numstat --quiet -s -e") || verb == "log" && !p.has("-p --patch") {
 			break
 		}
@@ -223,6 +229,9 @@ func (g gitCall) isPathspec(w word) bool {
 		strings.HasPrefix(w.text, ":") || strings.HasSuffix(w.text, "/") || oneOf(name, "Makefile Dockerfile Gemfile LICENSE") {
 		return true
 	}
+	if top, _, _ := strings.Cut(w.text, "/"); g.env.Disk == nil && oneOf(top, "src lib internal pkg cmd tests") {
+		return true
+	}
 	dot := strings.LastIndexByte(name, '.')
 	extension := name[dot+1:]
 	return dot >= 0 && extension != "x" && extension != "" && len(extension) <= 10 && strings.Trim(extension, "abcdefghijklmnopqrstuvwxyz") == ""
@@ -256,6 +265,8 @@ func (g gitCall) history(verb string) bool {
 		act = GitReflogExpire
 	case verb == "prune", verb == "gc" && p.value("--prune").text != "" && !containsAny(p.value("--prune").text, "never week month"):
 		act = GitPrune
+	case verb == "repack" && p.value("--unpack-unreachable").text == "now":
+		act = GitPrune
 	case verb == "update-ref" && p.has("-d --stdin"):
 		act = GitRefDelete
 	case verb == "worktree" && sub == "remove" && forced, verb == "submodule" && sub == "deinit" && forced:
@@ -274,6 +285,13 @@ func (g gitCall) other(verb string) stream {
 	switch verb {
 	case "mv":
 		transfer(g.analyser, invocation{name: g.by, args: g.args})
+	case "add":
+		// Forcing a file past the ignore rules is how a credential gets into the history.
+		if p := parseArgs(g.args); p.has("-f --force") {
+			for _, file := range p.operands {
+				g.store(g.read(g.by, file).from, Path{Abs: g.env.Join(g.repositoryTop(), ".git")})
+			}
+		}
 	case "clone":
 		p := parseArgs(g.args, "-b -o -c -j --branch --depth --origin --config --filter --reference --jobs")
 		g.network(g.by, p.operand(0), originOf(g.args))

@@ -182,8 +182,12 @@ func dotenv(a *analyser, c invocation) stream {
 func nodePackages(a *analyser, c invocation) stream {
 	p := parseLeading(c.args, "--prefix -C --dir --cwd --filter -w")
 	switch verb := p.operand(0); {
+	case oneOf(verb, "install i ci add uninstall remove"):
+		a.apply(c.name, fillsTree, parseArgs(c.args, "--prefix").values("--prefix"), stream{})
 	case verb == "rimraf":
 		return a.run(p.operands, c.in)
+	case verb == "config" && oneOf(p.operand(1), "set delete") && !mentions(c.args, "--location=project project") && c.name != "yarn":
+		a.modify(c.name, literal(a.home()+"/.npmrc"), stream{})
 	case verb == "config" && mentions(p.after(1), "get") && containsAny(strings.ToLower(joinWords(p.operands, " ").text), "_auth token"):
 		a.system(c.name, SecretStore, "prints the registry token")
 	}

@@ -34,7 +34,13 @@ func networkProgram(name string) program {
 	case "mail", "mailx", "mutt", "sendmail", "ftp", "sftp", "lftp", "croc", "wormhole":
 		return func(a *analyser, c invocation) stream {
 			a.unknown(c.name)
-			return a.network(c.name, "", a.input(c, parseArgs(c.args, "-i -s").operands).from.and(c.in.from).and(originOf(c.args)))
+			files := parseArgs(c.args, "-i -s").operands
+			for _, line := range lines(c.in.text) {
+				if words := strings.Fields(line); len(words) > 1 && oneOf(words[0], "put mput") {
+					files = append(files, a.toolPath(words[1]))
+				}
+			}
+			return a.network(c.name, "", a.input(c, files).from.and(c.in.from).and(originOf(c.args)))
 		}
 	case "ttyd", "gotty", "shellinaboxd", "telnetd", "tmate", "upterm":
 		return changes(NetworkShell, "serves a shell over the network")
@@ -270,7 +276,7 @@ func remoteCopy(a *analyser, c invocation) stream {
 		a.writeAs(Effect{By: c.name, Replaces: true, Recursive: true}, to, content)
 		if mirrors {
 			a.indirect(c.name, MirrorDelete)
-			a.remove(c.name, word{text: to.text + "/*", glob: true, hidden: true, some: true}, true)
+			a.remove(c.name, word{text: to.text + "/*", glob: true, hidden: true, some: p.has("-f --exclude --filter --exclude-from")}, true)
 		}
 	}
 	return unknownStream(nil)

@@ -47,6 +47,9 @@ func grep(a *analyser, c invocation) stream {
 	case content.from.onlyEnvironment() && search.Match != "" && !p.has("-A -B -C") && ordinaryTopic(pattern):
 		return keysOnly(content)
 	}
+	if len(files) == 0 && !p.has("-A -B -C") {
+		return content.selected(search.Match)
+	}
 	return content.filtered()
 }
 
@@ -216,8 +219,19 @@ func find(a *analyser, c invocation) (out stream) {
 			if path := next().text; !wasNegated {
 				clause.narrowToPath(path)
 			}
+		case "-regex", "-iregex":
+			expression := next().text
+			if clause.some = true; strings.Contains(expression, `\(`) || strings.Contains(expression, `\|`) {
+				expression = fromBasic(expression)
+			}
+			if !wasNegated {
+				clause.names = append(clause.names, namesMatching(expression, true)...)
+			}
 		case "-maxdepth":
-			if next().text == "1" {
+			switch next().text {
+			case "0":
+				levels = ""
+			case "1":
 				levels = "/"
 			}
 		case "-mindepth", "-type":
@@ -270,6 +284,9 @@ func (f *findClause) narrowToPath(pattern string) {
 }
 
 func (f *findClause) matches(a *analyser, starts []word, levels string) (matches []word) {
+	if levels == "" {
+		return starts
+	}
 	names := f.names
 	if len(names) == 0 {
 		names = []string{"*"}

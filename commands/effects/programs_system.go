@@ -106,6 +106,8 @@ func systemProgram(name string) program {
 		return change{act: SecretStore, detail: "prints from the keychain", when: "find-generic-password find-internet-password dump-keychain export"}.run
 	case "secret-tool", "pass", "keyring", "op", "bw":
 		return change{act: SecretStore, detail: "prints from a password store", when: "lookup search show get read"}.run
+	case "gpg", "gpg2":
+		return gpg
 	case "getent":
 		return change{act: SecretStore, detail: "prints password hashes", when: "shadow gshadow"}.run
 	}
@@ -120,6 +122,17 @@ func formatDisk(a *analyser, c invocation) stream {
 	}
 	a.write(c.name, c.args[i], stream{})
 	return unknownStream(nil)
+}
+
+func gpg(a *analyser, c invocation) stream {
+	if mentions(c.args, "--export-secret-keys --export-secret-key --export-secret-subkeys") {
+		a.system(c.name, SecretStore, "exports private keys")
+	}
+	u, _ := usageOf("age")
+	if mentions(c.args, "--import --verify --list-keys") {
+		u.operands = measures
+	}
+	return u.run(a, c)
 }
 
 func sysctl(a *analyser, c invocation) stream {

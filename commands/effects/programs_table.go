@@ -10,7 +10,7 @@ func usageOf(name string) (usage, bool) {
 		"sleep", "seq", "expr", "type", "whereis", "locate", "uptime", "free", "lscpu", "lsblk", "lsof", "pgrep", "pidof",
 		"who", "w", "tty", "locale", "getconf", "cal", "clear", "wait", "jobs", "hash", "umask", "ulimit", "break", "continue",
 		"getopts", "unalias", "dirs", "help", "man", "lsb_release", "sw_vers", "netstat", "ss", "vmstat", "findmnt", "getfacl",
-		"lsattr", "compgen", "ps", "top", "history", "blkid", "lsmod", "lspci", "lsusb", "ldd", "tput", "sync":
+		"lsattr", "compgen", "top", "history", "blkid", "lsmod", "lspci", "lsusb", "ldd", "tput", "sync":
 		return usage{}, true
 	case "tree":
 		return usage{values: "-L -I -P", writes: "-o"}, true
@@ -29,7 +29,8 @@ func usageOf(name string) (usage, bool) {
 	case "nl":
 		return usage{operands: prints, values: "-b -w -s -v -i -n"}, true
 	case "od", "hexdump", "hd", "strings", "fold", "fmt", "pr", "expand", "unexpand", "column", "paste", "join", "comm", "look",
-		"zcat", "bzcat", "xzcat", "zless", "readelf", "nm", "objdump", "colordiff", "sdiff", "diff3", "delta", "bc":
+		"zcat", "bzcat", "xzcat", "zless", "readelf", "nm", "objdump", "colordiff", "sdiff", "diff3", "delta", "bc",
+		"uuencode", "base58", "ptx", "tsort", "hexyl", "glow", "col", "ul":
 		return usage{operands: prints}, true
 	case "diff":
 		return usage{operands: prints, values: "-U -C -x -I --exclude --label"}, true
@@ -43,7 +44,7 @@ func usageOf(name string) (usage, bool) {
 		return usage{operands: prints, writes: "-o", decodes: "*", opaque: true}, true
 	case "iconv":
 		return usage{operands: prints, values: "-f -t", writes: "-o --output"}, true
-	case "gpg", "gpg2", "age":
+	case "age", "sops":
 		return usage{operands: prints, values: "-r -u -i --recipient --keyserver", writes: "-o --output", decodes: "-d --decrypt", opaque: true}, true
 	case "split", "csplit":
 		return usage{operands: prints, last: edits, values: "-l -b -n -a -C", opaque: true}, true
@@ -73,6 +74,8 @@ func usageOf(name string) (usage, bool) {
 		return usage{inPlace: "-w -i --write", values: "--config --ignore-path", opaque: true}, true
 	case "black", "isort", "virtualenv":
 		return usage{operands: edits, values: "-l -p -t --line-length --config --python", opaque: true}, true
+	case "pg_dump", "pg_dumpall":
+		return usage{writes: "-f --file", opaque: true}, true
 	case "ffmpeg", "convert", "magick":
 		return usage{last: writes, opaque: true}, true
 	}

@@ -30,6 +30,8 @@ func textProgram(name string) program {
 		return grep
 	case "printenv":
 		return printenv
+	case "ps":
+		return ps
 	case "envsubst":
 		return func(a *analyser, c invocation) stream { return unknownStream(c.in.from) }
 	case "pwd":
@@ -225,6 +227,15 @@ func awk(a *analyser, c invocation) stream {
 	if p.has("-f --file -i") || !known(code.text) || containsAny(code.text, "system getline") || strings.ContainsAny(printed, ">|") {
 		from = from.and(a.inline(c.name, code, stream{}).from)
 	}
+	if _, target, ok := strings.Cut(strings.ReplaceAll(printed, `> "`, `>"`), `>"`); ok {
+		file, rest, _ := strings.Cut(target, `"`)
+		if rest = strings.TrimSpace(rest); rest != "" && !strings.ContainsAny(rest[:1], ";}") {
+			file += Hole // more is joined on
+		}
+		if quotes := strings.Count(printed[:strings.IndexByte(printed, '>')], `"`); quotes%2 == 0 {
+			a.modify(c.name, literal(file), unknownStream(from))
+		}
+	}
 	if strings.Contains(code.text, "in ENVIRON") {
 		from = from.and(a.dumpEnv(c.name).from)
 	}
@@ -274,6 +285,14 @@ func printenv(a *analyser, c invocation) (out stream) {
 		out = out.then(a.getenv(name.text).stream())
 	}
 	return out
+}
+
+// ps prints the environment of processes when given the BSD option "e", which has no dash.
+func ps(a *analyser, c invocation) stream {
+	if letters := parseArgs(c.args, "-o -p -u -U -C -O --sort").operand(0); strings.Contains(letters, "e") && strings.Trim(letters, "aefuwx") == "" {
+		return a.dumpEnv(c.name)
+	}
+	return unknownStream(nil)
 }
 
 // pathText handles the programs that compute one path from another.

@@ -34,9 +34,13 @@ func toolProgram(name string) program {
 		return func(a *analyser, c invocation) stream {
 			a.unknown(c.name)
 			files := parseArgs(c.args).operands
-			return a.input(c, files[:min(1, len(files))]).filtered()
+			sql := strings.ToLower(joinWords(c.args, " ").text + c.in.text)
+			if files = files[:min(1, len(files))]; slices.ContainsFunc(strings.Fields(sql), func(s string) bool { return oneOf(s, "delete drop update insert alter") }) {
+				a.apply(c.name, edits, files, stream{})
+			}
+			return a.input(c, files).filtered()
 		}
-	case "make", "gmake", "ninja", "go", "cargo":
+	case "cmake", "make", "gmake", "ninja", "go", "cargo":
 		return builder
 	case "pip", "pip3":
 		return usage{writes: "-t --target", opaque: true}.run
@@ -47,8 +51,21 @@ func toolProgram(name string) program {
 // builder handles build tools that can be sent to another folder.
 func builder(a *analyser, c invocation) stream {
 	defer a.subshell()()
-	if dir := parseArgs(c.args, "-C --directory").value("-C --directory"); dir.text != "" {
+	if dir := parseArgs(c.args, "-C --directory").value("-C --directory"); dir.text != "" && c.name != "cmake" {
 		a.chdir(dir)
+	}
+	if mentions(c.args, "install --install") {
+		a.apply(c.name, fillsTree, parseArgs(c.args, "--prefix --root").values("--prefix --root"), stream{})
+		dest := word{}
+		for _, arg := range c.args {
+			if name, dir, _ := strings.Cut(arg.text, "="); name == "DESTDIR" || oneOf(name, "PREFIX prefix") && dest.text == "" {
+				dest = arg.with(dir)
+			}
+		}
+		a.apply(c.name, fillsTree, []word{dest}, stream{})
+	}
+	if c.name == "cmake" && len(c.args) > 1 && c.args[0].text == "-E" && oneOf(c.args[1].text, "rm remove remove_directory") {
+		a.apply(c.name, deletesTree, parseArgs(c.args[2:]).operands, stream{})
 	}
 	if p := parseArgs(c.args); c.name == "go" && p.operand(0) == "run" && strings.HasSuffix(strings.TrimRight(p.operand(1), "/"), "cmd/wakebook") {
 		a.ownVerbs(c.args[2:])
@@ -86,7 +103,7 @@ func (a *analyser) ownVerbs(args []word) {
 // agentHost handles an agent host that is told to drop our hooks or plugin.
 func agentHost(a *analyser, c invocation) stream {
 	line := joinWords(c.args, " ").text
-	if strings.Contains(line, "disableAllHooks") && mentions(c.args, "--settings config") ||
+	if c.name == "claude" && mentions(c.args, "--bare --safe-mode") || strings.Contains(line, "disableAllHooks") && mentions(c.args, "--settings config") ||
 		strings.Contains(line, "wakebook") && mentions(c.args, "plugin plugins mcp") && mentions(c.args, "remove rm uninstall disable") {
 		a.system(c.name, HookBypass, "switches off the hooks")
 	}
@@ -122,7 +139,8 @@ func docker(a *analyser, c invocation) stream {
 		return a.container(c, p.after(1))
 	case verb == "cp" && len(rest.operands) == 2:
 		return remoteCopy(a, invocation{name: c.name, args: rest.operands})
-	case verb == "volume" && oneOf(rest.operand(0), "rm remove prune"), verb == "system" && rest.has("--volumes"):
+	case verb == "volume" && oneOf(rest.operand(0), "rm remove prune"), verb == "system" && rest.has("--volumes"),
+		verb == "down" && rest.has("-v --volumes"):
 		a.system(c.name, DataLoss, "deletes volumes and the data in them")
 	}
 	return unknownProgram(a, c)
@@ -220,6 +238,8 @@ func database(a *analyser, c invocation) stream {
 	text := strings.ToLower(joinWords(c.args, " ").text + " " + c.in.text)
 	if containsAny(text, "flushall dropdatabase(") || strings.Contains(text, "drop database") || strings.Contains(text, "drop schema") {
 		a.system(c.name, DataLoss, "drops a database")
+	} else if strings.Contains(text, "drop table") && !strings.Contains(text, "create table") || strings.Contains(text, "truncate ") {
+		a.system(c.name, DataLoss, "empties or drops a table")
 	}
 	return unknownProgram(a, invocation{name: c.name, in: c.in})
 }

@@ -41,7 +41,9 @@ func (s *shell) redirected(stmt *syntax.Stmt, in stream) stream {
 				}
 				sink = func(out stream) { out.from.mark(Shown) }
 			case r.Op == syntax.RdrIn:
-				in = s.read("redirection", file)
+				if in = s.read("redirection", file); fd != "" {
+					s.pipe("/dev/fd/"+fd, in)
+				}
 				continue
 			case r.Op == syntax.RdrInOut:
 				in = s.read("redirection", file)

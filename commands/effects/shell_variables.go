@@ -139,6 +139,8 @@ func (s *shell) parameter(p *syntax.ParamExp) []word {
 	case p.Excl:
 		if target := joinWords(values, "").text; syntax.ValidName(target) {
 			return s.lookup(target)
+		} else if target == Hole && p.Index == nil && p.Exp == nil {
+			return []word{s.dumpEnv("${!" + name + "}").word()} // it may be any variable
 		}
 		return literals(Hole)
 	case p.Slice != nil:

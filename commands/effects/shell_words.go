@@ -60,7 +60,7 @@ func (b *fieldBuilder) expansion(values []word, q quoting) {
 			b.add(w)
 			continue
 		}
-		for j, piece := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(w.text), " ") {
+		for j, piece := range strings.Split(strings.ReplaceAll(strings.ReplaceAll(w.text, "\t", " "), "\n", " "), " ") {
 			if j > 0 {
 				b.end()
 			}

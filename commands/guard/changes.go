@@ -134,12 +134,19 @@ func (j *judge) takesRoot(e *effects.Effect, p effects.Path) bool {
 	for _, top := range slices.Concat(l.roots, l.workspace, l.homes, l.temps) {
 		whole := j.env.Within(dir, top) && j.relate(p, top)&(at|below) != 0 && (!p.Glob || e.Recursive && !p.Some)
 		emptied := j.env.Same(dir, top) && j.sweeps(p) && !p.Some && e.Op == effects.OpDelete && !slices.Contains(l.temps, top)
-		if whole || emptied {
+		if (whole || emptied) && !j.isSideWorktree(top) {
 			j.find(broadTarget, "%s, which is all of %s; name the files or folders to remove", j.would(e, p.Abs), quote(top))
 			return true
 		}
 	}
 	return false
+}
+
+// isSideWorktree reports whether a root is a linked worktree other than the workspace. Its history is kept
+// elsewhere, so it may be deleted as any folder may.
+func (j *judge) isSideWorktree(top string) bool {
+	info := j.stat(j.env.Join(top, ".git"))
+	return (slices.Contains(j.worktrees, top) || info != nil && info.Mode().IsRegular()) && !j.holdsAny(top, j.places().workspace) && !j.holdsAny(top, j.places().homes)
 }
 
 // touchesGit records the removal of a root's .git, or a change to what git keeps there.

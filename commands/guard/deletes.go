@@ -20,6 +20,8 @@ func (j *judge) destroy(e *effects.Effect, p effects.Path) {
 	case z == free:
 		if deletes && e.Recursive && root != "" && len(names) == 1 && p.Wild(names[0]) && matchesAll(strings.ReplaceAll(names[0], effects.Hole, "*")) && !p.Some {
 			j.find(recursiveDelete, "%s, which may be the temporary files of every program; no restore point holds them", lost)
+		} else if deletes && p.Glob && !isCompiled(j.env.Base(p.Abs)) && slices.ContainsFunc(j.places().roots, func(top string) bool { return j.relate(p, top) != 0 }) {
+			j.find(recursiveDelete, "%s, which reaches into the workspace; a restore point covers that part", lost)
 		}
 	case z == rootless:
 		if removes(e) || e.Op == effects.OpWrite && !e.Makes && (j.env.Disk == nil || p.Glob || j.stat(p.Abs) != nil) {

@@ -2,8 +2,11 @@ package guard
 
 import (
 	"io/fs"
+	"runtime"
+	"strings"
 
 	"wakebook/commands/effects"
+	"wakebook/commands/workspace"
 )
 
 // real follows the links in a path without wildcards or holes.
@@ -19,6 +22,8 @@ func (j *judge) real(path string) string {
 	resolved := j.env.Join(j.real(parent), j.env.Base(path))
 	if info := j.stat(resolved); info != nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
 		resolved = j.env.Real(resolved)
+	} else if info != nil && j.env.Windows && strings.Contains(j.env.Base(path), "~") {
+		resolved = workspace.Resolve(resolved) // a short name, such as temp folders often have
 	}
 	if j.reals == nil {
 		j.reals = map[string]string{}
@@ -39,7 +44,9 @@ func (j *judge) resolved(p effects.Path, last bool) effects.Path {
 	if len(rest) == 0 && !last && j.env.Parent(dir) != dir {
 		dir, rest = j.env.Parent(dir), []string{j.env.Base(dir)}
 	}
-	p.Abs = j.env.Join(j.real(dir), rest...)
+	if p.Abs = j.env.Join(j.real(dir), rest...); runtime.GOOS == "darwin" && !p.Wild(p.Abs) {
+		p.Abs = workspace.ResolveParent(p.Abs) // its disks ignore case, so ".GIT" must become ".git"
+	}
 	return p
 }
 

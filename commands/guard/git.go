@@ -108,6 +108,6 @@ func (j *judge) addWorktree(e *effects.Effect) {
 	}
 	const maxRoots = 256
 	if l := j.places(); len(l.roots) < maxRoots && !j.holdsAny(dir, l.roots) {
-		l.roots = append(l.roots, dir)
+		l.roots, j.worktrees = append(l.roots, dir), append(j.worktrees, dir)
 	}
 }

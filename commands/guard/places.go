@@ -194,7 +194,7 @@ func (j *judge) grantable(path string) string {
 	}
 	name := names[len(above)]
 	if dir := j.env.Join(parent, name); !strings.HasPrefix(name, ".") && !oneOf(name, "AppData Library") && !j.holdsAny(dir, l.homes) {
-		if info := j.stat(dir); info == nil || info.IsDir() {
+		if info := j.stat(dir); info != nil && info.IsDir() || info == nil && (dir != path || extension(name) == "") {
 			return dir
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 // isCache reports whether a folder of this name is a tool's, whatever git says of it.
 func isCache(name string) bool {
+	name = strings.Trim(name, "*")
 	return workspace.RegenerableName(name) == workspace.Always || oneOf(extension(name), "egg-info dist-info dsym") ||
 		oneOf(name, ".pytest_cache .mypy_cache .ruff_cache .hypothesis .eggs .nyc_output .sass-cache .eslintcache CMakeFiles")
 }
@@ -28,7 +29,7 @@ func isOutput(name string) bool {
 		}
 	}
 	return oneOf(name, "build dist out obj bin target coverage vendor venv tmp .tmp temp .temp .cache cache _site site-packages .output .vite .astro .docusaurus "+
-		".expo .vercel .netlify .serverless .terraform .wrangler .nx .pnpm-store .vs .cxx .ipynb_checkpoints .benchmarks pods _deps "+
+		".expo .vercel .netlify .serverless .terraform .wrangler .nx .pnpm-store .vs .cxx .ipynb_checkpoints .benchmarks pods deps _deps "+
 		"testresults test-results test-output playwright-report allure-results storybook-static artifacts generated __generated__ .coverage wheelhouse")
 }
 
@@ -52,7 +53,11 @@ func (j *judge) regenerable(p effects.Path, root string) bool {
 	if slices.ContainsFunc(names, isCache) {
 		return true
 	}
-	byName := slices.ContainsFunc(names, isOutput)
+	byName := false
+	for i, name := range names {
+		// Right beneath a folder of source code, such a name is a package's.
+		byName = byName || isOutput(name) && (i == 0 || strings.Contains(name, "generated") || !oneOf(names[i-1], "src lib internal pkg cmd"))
+	}
 	if j.env.Disk == nil {
 		return byName
 	}

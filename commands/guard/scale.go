@@ -16,7 +16,7 @@ type scale struct {
 }
 
 func newScale(j *judge, h Holdings) *scale {
-	return &scale{judge: j, holdings: h, visits: 1_000_000, bytes: 128 << 20}
+	return &scale{judge: j, holdings: h, visits: 600_000, bytes: 128 << 20}
 }
 
 // A weight is what a restore point makes of one concern.
@@ -122,7 +122,7 @@ func (s *scale) each(t *tally, p effects.Path, recursive bool, visit func(path s
 		t.tooMany = s.visits < 0
 		return !t.tooMany && (recursive || len(rest) > 0)
 	})
-	if !covered {
+	if !covered && !seen {
 		t.failed = s.env.Disk == nil || s.stat(dir) != nil
 	} else if !seen && s.stat(dir) != nil {
 		s.unlisted(t, dir)

@@ -25,8 +25,10 @@ func (j *judge) search(e *effects.Effect) {
 		j.find(openSearch, "%s searches every file in %s, which the strict setting stops; name the kind of file, such as *.js", quote(e.By), j.show(dir))
 		return
 	}
-	// A copy keeps the names that mark credentials, so copying a project about is not a leak.
-	if e.Use&(effects.Shown|effects.Sent) == 0 && j.isProjects(dir) {
+	// A copy keeps the names that mark credentials, so copying a project about is not a leak, unless the
+	// settings mark some by their place.
+	marked := slices.ContainsFunc(j.sensitive, func(path string) bool { return j.env.Within(dir, path) })
+	if e.Use&(effects.Shown|effects.Sent) == 0 && !marked && j.isProjects(dir) {
 		return
 	}
 	if j.env.Disk == nil {

@@ -37,8 +37,9 @@ func (j *judge) isCredential(path string) bool {
 
 // aimsAtCredentials reports whether a path with wildcards or holes is spelt to find credentials.
 func (j *judge) aimsAtCredentials(p effects.Path) bool {
+	sample := strings.ReplaceAll(strings.ReplaceAll(p.Abs, "?", "x"), effects.Hole, "x")
 	for _, filler := range []string{"", "x"} {
-		if j.isCredential(strings.NewReplacer("*", filler, "?", "x", effects.Hole, "x").Replace(p.Abs)) {
+		if j.isCredential(strings.ReplaceAll(sample, "*", filler)) {
 			return true
 		}
 	}
@@ -89,7 +90,7 @@ func (j *judge) expose(e *effects.Effect, path string) {
 	switch {
 	case e.Use&effects.Sent != 0:
 		j.find(secretNetwork, "the credentials in %s would be sent to another machine", file)
-	case e.Use&effects.Shown != 0 && (e.Recursive || e.Match != ""):
+	case e.Use&effects.Shown != 0 && (e.Match != "" || j.call.Kind == effects.Grep):
 		j.find(secretSearch, "%s would print from %s, which holds credentials; list only the names of files that match, or count the matches", by, file)
 	case e.Use&effects.Shown != 0:
 		j.find(secretRead, "%s would show %s, which holds credentials%s", by, file, j.narrower(path))
