@@ -55,7 +55,8 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 	place := rec.place(roots)
 	result := effects.Analyze(call, place.Env)
 	assessment := guard.Assess(call, result, place, rec.settings.Guard)
-	verdict := assessment.Verdict(nil)
+	nothingHeld := holdings{&captured{rec: rec}}
+	verdict := assessment.Verdict(nothingHeld)
 	rec.announce(verdict, events.ID{}) // stands if time runs out
 
 	judged, plainHash := rec.describe(call, result)
@@ -95,7 +96,7 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 	}
 	if err := taken.commit(append(rec.policyChange(judged.Policy), event)...); err != nil {
 		if approval.IsZero() {
-			verdict = assessment.Verdict(nil) // the points do not count
+			verdict = assessment.Verdict(nothingHeld) // the points do not count
 		}
 		rec.failClosed(judged, &verdict, err)
 		rec.announce(verdict, events.ID{})

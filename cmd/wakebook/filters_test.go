@@ -1,0 +1,40 @@
+package main
+
+import (
+	"testing"
+	"time"
+)
+
+var now = time.Date(2026, 9, 6, 10, 0, 0, 0, time.FixedZone("", 2*3600))
+
+func TestParseTime(t *testing.T) {
+	for text, want := range map[string]string{
+		"2026-09-01T08:15:00Z": "2026-09-01T08:15:00Z", "2026-09-01t08:15:00+01:00": "2026-09-01T07:15:00Z",
+		"2026-09-01 08:15": "2026-09-01T06:15:00Z", "2026/09/01 08:15:30 UTC": "2026-09-01T08:15:30Z",
+		"2026-09-01": "2026-09-01T21:59:59.999999Z", "Yesterday": "2026-09-05T21:59:59.999999Z",
+		"7D": "2026-08-30T08:00:00Z", "1w1d12h": "2026-08-28T20:00:00Z", "90m ago": "2026-09-06T06:30:00Z", "1788249600": "2026-09-01T08:00:00Z",
+		"": "", "01/02/2026": "", "-3d": "", "-1h": "", "7": "", "0": "", "infd": "", "99999999w": "", "2026-02-30": "",
+	} {
+		got := ""
+		if at, ok := parseTime(text, now, true); ok {
+			got = at.UTC().Format(time.RFC3339Nano)
+		}
+		if got != want {
+			t.Errorf("%q is %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzParseTime(f *testing.F) {
+	f.Add("1w2d3h")
+	f.Add("2026-09-01 08:15")
+	f.Fuzz(func(t *testing.T, text string) {
+		start, ok := parseTime(text, now, false)
+		if end, also := parseTime(text, now, true); ok != also || ok && (end < start || end.Sub(start) >= 24*time.Hour) {
+			t.Errorf("%q runs from %v to %v", text, start.UTC(), end.UTC())
+		}
+		if age, ok := parseAge(text); ok && age < 0 {
+			t.Errorf("%q is an age of %v", text, age)
+		}
+	})
+}
