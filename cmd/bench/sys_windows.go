@@ -1,0 +1,4 @@
+package main
+
+// syncDisks does nothing: only an administrator may flush a volume.
+func syncDisks() {}
