@@ -94,7 +94,7 @@ func (s *cmdShell) lookupVariable(name string) (string, bool) {
 }
 
 func (s *cmdShell) node(n cmdexe.Node, in stream) (out stream) {
-	if !s.spend(4) {
+	if !s.spend(16) {
 		return stream{}
 	}
 	switch n := n.(type) {
@@ -126,24 +126,32 @@ func (s *cmdShell) node(n cmdexe.Node, in stream) (out stream) {
 	return out
 }
 
-// branch follows commands that may or may not run. What they change is unknown afterwards, except that a
-// variable which had no value keeps the one it was given.
 func (s *cmdShell) branch(n cmdexe.Node, in stream) stream {
-	s.spend(len(s.environ))
-	dir, environ := s.dir, maps.Clone(s.environ)
-	out := s.node(n, in)
-	if s.dir != dir {
-		s.dir = Hole
-	}
-	for name, before := range environ {
-		if after := s.environ[name]; after != before {
-			s.setenv(name, word{text: Hole, from: before.from.and(after.from)})
+	defer s.perhaps()()
+	return s.node(n, in)
+}
+
+// perhaps starts code that may or may not run, and returns the function that ends it. A folder or environment
+// variable that it changes is unknown afterwards, except that a variable which had no value keeps the new one.
+func (a *analyser) perhaps() (end func()) {
+	a.spend(len(a.environ))
+	dir, environ := a.dir, maps.Clone(a.environ)
+	return func() {
+		if a.dir != dir {
+			a.dir = Hole
+		}
+		for name, before := range environ {
+			if after := a.environ[name]; after != before {
+				a.setenv(name, word{text: Hole, from: before.from.and(after.from)})
+			}
 		}
 	}
-	return out
 }
 
 func (s *cmdShell) redirected(redirects []cmdexe.Redirect, in stream, run func(stream) stream) stream {
+	if !s.spend(32 * len(redirects)) {
+		return stream{}
+	}
 	files := make([]word, len(redirects))
 	for i, r := range redirects {
 		if files[i] = s.file(cmdexe.Unquote(s.expand(r.Target))); r.Op == "<" {

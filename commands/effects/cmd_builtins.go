@@ -60,6 +60,9 @@ func (s *cmdShell) fileCommand(by, tail string) (out stream) {
 	var files []word
 	var switches []string
 	for _, field := range cmdexe.Fields(tail) {
+		if !s.spend(16) {
+			return stream{}
+		}
 		if field.Switch {
 			switches = append(switches, field.Text)
 		} else {
@@ -75,7 +78,9 @@ func (s *cmdShell) fileCommand(by, tail string) (out stream) {
 	case "dir":
 		return s.dirListing(files, has("b"), has("s"))
 	case "md", "mkdir":
-		s.apply(by, edits, files, stream{})
+		for _, file := range files {
+			s.create(by, file)
+		}
 	case "rd", "rmdir":
 		if has("s") {
 			s.apply(by, deletesTree, files, stream{})

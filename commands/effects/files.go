@@ -173,8 +173,8 @@ func (a *analyser) store(from *origin, file Path) {
 
 // remove records a deletion.
 func (a *analyser) remove(by string, file word, recursive bool) {
-	if file.text != "" {
-		a.add(Effect{Op: OpDelete, By: by, Path: a.path(file), Recursive: recursive})
+	if p := a.path(file); file.text != "" && p.Abs != `\\.\NUL` { // Git Bash leaves stray files named nul
+		a.add(Effect{Op: OpDelete, By: by, Path: p, Recursive: recursive})
 	}
 }
 

@@ -18,6 +18,8 @@ func windowsProgram(name string) program {
 		return func(a *analyser, c invocation) stream {
 			return a.script(Cmd, joinWords(winParse(c.args).operands, " "), c.in)
 		}
+	case "conhost", "wt":
+		return wrapper{chdir: "-d --startingDirectory", values: "-p -w --title", detaches: true, opaque: true}.run
 	case "forfiles":
 		return winForFiles
 	case "mshta", "regsvr32", "rundll32", "msiexec", "wscript", "cscript":
@@ -123,8 +125,8 @@ func winFindText(a *analyser, c invocation) stream {
 		}
 	}
 	search, content := Effect{By: c.name}, c.in
-	if expression := searchExpression("grep", arguments{}, patterns); expression != "" && !strings.ContainsAny(letters, "vg") {
-		search.Match = "(?i)" + expression
+	if !strings.ContainsAny(letters, "vg") {
+		search.Match = searchExpression("grep", arguments{}, patterns)
 	}
 	if len(files) > 0 {
 		content = stream{}
@@ -176,23 +178,26 @@ func winRobocopy(a *analyser, c invocation) stream {
 		return unknownStream(nil)
 	}
 	source, dest, deep := p.operands[0], p.operands[1], p.has("s e mir")
-	names := arguments{operands: p.after(2)}.operandsOr("*")
-	for _, name := range names {
+	mirrors, movesFiles, movesAll := p.has("mir purge"), p.has("mov move"), p.has("move")
+	for _, name := range (arguments{operands: p.after(2)}).operandsOr("*") {
+		if !a.spend(16 + (len(source.text)+len(dest.text))/16) {
+			break
+		}
 		beneath := func(dir word) word { return winWildcards(dir.with(dir.text + `\` + name.text)) }
 		if name = winWildcards(name); deep && name.text == "*" {
 			a.writeAs(Effect{By: c.name, Replaces: true, Recursive: true}, dest, a.readAs(search, source))
 		} else {
 			a.copy(c.name, beneath(source), dest, true, false)
 		}
-		if p.has("mir purge") {
+		if mirrors {
 			a.indirect(c.name, MirrorDelete)
 			extra := beneath(dest)
 			extra.some = true
 			a.remove(c.name, extra, true)
 		}
-		if p.has("move") && name.text == "*" {
+		if movesAll && name.text == "*" {
 			a.move(c.name, source, dest, false)
-		} else if p.has("mov move") {
+		} else if movesFiles {
 			a.move(c.name, beneath(source), dest, true)
 		}
 	}

@@ -228,7 +228,9 @@ func winTaskkill(a *analyser, c invocation) stream {
 		case len(names) == 0:
 			names = literals("*")
 		}
-		a.spend(len(names))
+		if !a.spend(len(names)) {
+			break
+		}
 	}
 	if !p.has("?") {
 		a.stopProcesses(c.name, names)

@@ -14,6 +14,7 @@ type psShell struct {
 	trail   []psChange // the assignments of the branches that are open
 	funcs   map[string]*pwsh.Block
 	aliases map[string]string
+	unsure  map[string]bool   // the functions and aliases that may not be defined where they are called
 	drives  map[string]string // the roots of the drives that the script has made
 
 	startDir  string   // the folder of the process, which Set-Location does not change
@@ -36,7 +37,7 @@ func (a *analyser) powerShell(text string, in stream) stream {
 
 func (a *analyser) newPowerShell(in stream) *psShell {
 	s := &psShell{analyser: a, scope: &psScope{}, startDir: a.dir,
-		funcs: map[string]*pwsh.Block{}, aliases: map[string]string{}, drives: map[string]string{}}
+		funcs: map[string]*pwsh.Block{}, aliases: map[string]string{}, unsure: map[string]bool{}, drives: map[string]string{}}
 	s.set("input", s.objects(in))
 	return s
 }
@@ -123,7 +124,7 @@ func (s *psShell) eval(n pwsh.Node) (out psList) {
 	case *pwsh.Loop:
 		return s.loop(n)
 	case *pwsh.ForEach:
-		return s.each(s.eval(n.In), n.Var, func() psList { return s.list(n.Body) })
+		return s.each(s.eval(n.In).orUnknown(), n.Var, func() psList { return s.list(n.Body) })
 	case *pwsh.Try:
 		out = s.list(n.Body)
 		for _, handler := range n.Handlers {
@@ -142,7 +143,7 @@ func (s *psShell) eval(n pwsh.Node) (out psList) {
 			s.unknown("using")
 		}
 	default:
-		return s.expression(n)
+		return s.charge(s.expression(n))
 	}
 	return out
 }
@@ -167,6 +168,10 @@ func (s *psShell) declareClass(n *pwsh.Class) {
 
 // branch follows code that may or may not run. Afterwards a variable that it changed has either value.
 func (s *psShell) branch(run func() psList) psList {
+	if s.exhausted {
+		return nil
+	}
+	defer s.perhaps()()
 	dir, exited, start := s.dir, s.exited, len(s.trail)
 	s.exited = false
 	s.branches++
@@ -177,8 +182,6 @@ func (s *psShell) branch(run func() psList) psList {
 	}
 	if s.trail = s.trail[:start]; s.exited {
 		s.dir = dir
-	} else if s.dir != dir {
-		s.dir = Hole
 	}
 	s.exited = exited
 	return out
@@ -204,11 +207,8 @@ func (s *psShell) switchOn(n *pwsh.Switch) psList {
 	if n.File {
 		subject = s.content("switch", s.items(subject, true), false)
 	}
-	if len(subject) == 0 {
-		subject = psUnknown(nil)
-	}
 	s.set("matches", psUnknown(subject.origin()))
-	return s.each(subject, "_", func() psList { return s.choose(n.Clauses) })
+	return s.each(subject.orUnknown(), "_", func() psList { return s.choose(n.Clauses) })
 }
 
 // each runs body with a variable set to each of the items.
@@ -220,7 +220,7 @@ func (s *psShell) each(items psList, name string, body func() psList) (out psLis
 		if !s.spend(psValueCost) {
 			break
 		}
-		item.many, item.either = false, false
+		item.many, item.either, item.listed = false, false, false
 		s.setPlain(name, psList{item})
 		out = s.emit(out, body())
 	}
@@ -261,8 +261,16 @@ func (s *psShell) job(by string) (end func()) {
 }
 
 func (s *psShell) define(name string, body *pwsh.Block) {
+	s.funcs[s.shadow(name[strings.LastIndexByte(name, ':')+1:])] = body
+}
+
+// shadow records that a function or alias is defined, and returns its key.
+func (s *psShell) shadow(name string) string {
 	s.indirect(name, Shadowing)
-	s.funcs[strings.ToLower(name[strings.LastIndexByte(name, ':')+1:])] = body
+	s.spend(len(name) / 16)
+	key := strings.ToLower(name)
+	s.unsure[key] = s.branches > 0 || s.scope.parent != nil
+	return key
 }
 
 // invoke runs a function or script block, once for each object that is piped to it. Recursion is followed once.

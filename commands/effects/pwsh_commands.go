@@ -26,10 +26,13 @@ func (s *psShell) command(n *pwsh.Command, in psList, piped bool) psList {
 // arguments evaluates the elements of a command, one value for each. Splatted variables are spread out.
 func (s *psShell) arguments(nodes []pwsh.Node) (args psList) {
 	for _, n := range nodes {
+		if !s.spend(psValueCost) {
+			return nil
+		}
 		switch n := n.(type) {
 		case *pwsh.Parameter:
 			flag := psValue{word: literal(n.Name), kind: psFlag}
-			if s.spend(psValueCost + len(n.Name)/16); n.Value != nil {
+			if s.spend(len(n.Name) / 16); n.Value != nil {
 				flag.object = &psDetail{items: s.eval(n.Value)}
 			}
 			args = append(args, flag)
@@ -72,12 +75,16 @@ func (s *psShell) verbatim(text string) (args psList) {
 
 func (s *psShell) splat(values psList) (args psList) {
 	for _, v := range values {
+		if s.exhausted {
+			break
+		}
 		if v.class() != "hashtable" {
 			args = append(args, v)
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(v.object.fields)) {
-			args = s.emit(args, psList{{word: literal(name), kind: psFlag, object: &psDetail{items: v.object.fields[name]}}})
+			args = s.emit(args, psList{{word: literal(name), kind: psFlag, object: &psDetail{items: s.charge(v.object.fields[name])}}})
+			s.spend(psValueCost + len(name)/16)
 		}
 	}
 	return args
@@ -88,12 +95,16 @@ func (s *psShell) call(name psValue, c *psCall) psList {
 	if name.kind == psBlock {
 		return s.runBlock(name, c.args, c.in, c.dotted)
 	}
-	if !s.spend(16 + len(c.args) + len(c.in) + len(name.text)/16) {
+	if !s.spend(32 + len(c.args) + len(c.in) + len(name.text)/16) {
 		return nil
 	}
-	key := strings.ToLower(name.text)
+	// Windows PowerShell reads `e as the letter, and PowerShell 7 as an escape character.
+	key := strings.ToLower(strings.ReplaceAll(name.text, "\x1b", "e"))
+	if s.unsure[key] {
+		s.callBuiltin(name, key, c).origin().mark(Shown)
+	}
 	for range 8 { // an alias may name another
-		if target, ok := s.aliases[key]; ok {
+		if target, ok := s.aliases[key]; ok && s.spend(len(target)/4) {
 			name.text, key = target, strings.ToLower(target)
 		}
 	}
@@ -101,6 +112,14 @@ func (s *psShell) call(name psValue, c *psCall) psList {
 		key = rest
 	} else if body := s.funcs[key]; body != nil {
 		return s.callFunction(key, body, c)
+	}
+	return s.callBuiltin(name, key, c)
+}
+
+// callBuiltin runs a command that the script has not defined itself. The key is its name in lower case.
+func (s *psShell) callBuiltin(name psValue, key string, c *psCall) psList {
+	if s.env.Windows && oneOf(key, "sudo gsudo") && len(c.args) > 0 && c.args[0].kind != psFlag {
+		return s.call(c.args[0], &psCall{args: c.args[1:], in: c.in, piped: c.piped}) // gsudo runs cmdlets too
 	}
 	if s.env.Windows && cmdexe.IsBuiltin(key) && slices.ContainsFunc(c.args, psIsCmdSwitch) {
 		// PowerShell refuses "rmdir /s /q dir", but what was meant is judged.
@@ -114,12 +133,15 @@ func (s *psShell) call(name psValue, c *psCall) psList {
 		return s.native(name.asWord(), c.args, c.in)
 	}
 	s.bind(row, c)
-	if c.params["whatif"].isTrue() {
+	if c.params["whatif"].isTrue() || s.exhausted {
 		return psUnknown(nil)
 	}
 	out := row.run(s, c)
-	if variable := c.get("outvariable"); len(variable) > 0 {
-		s.set(variable.text(), out)
+	if c.has("outvariable") {
+		s.set(c.get("outvariable").text(), out)
+	}
+	if c.has("pipelinevariable") {
+		s.set(c.get("pipelinevariable").text(), s.either(out, nil))
 	}
 	return out
 }
@@ -140,6 +162,7 @@ func (s *psShell) runScript(file word, c *psCall) psList {
 	by := programName(file.text)
 	s.unknown(by)
 	file = s.fileWord(file)
+	s.traceUnpacked(file)
 	content := s.read(by, file)
 	if content.from.mark(Loaded); c.dotted {
 		s.indirect(by, DotSource)
@@ -165,7 +188,9 @@ func (s *psShell) native(name word, args, in psList) psList {
 			return s.runBlock(args[i], s.flat(args[min(i+2, len(args)):]), in, false)
 		}
 	}
-	return s.objects(s.run(append([]word{s.tilde(name)}, s.argv(args)...), s.stream(in)))
+	name = s.tilde(name)
+	s.traceUnpacked(name)
+	return s.objects(s.run(append([]word{name}, s.argv(args)...), s.stream(in)))
 }
 
 // argv returns arguments as a program receives them.
@@ -255,7 +280,9 @@ func (s *psShell) bind(row psCmdlet, c *psCall) {
 			named = false
 			continue
 		}
-		s.spend(8)
+		if !s.spend(16) {
+			return
+		}
 		switch name, valued := row.parameter(strings.ToLower(arg.text)); {
 		case arg.object != nil:
 			c.params[name] = s.emit(nil, arg.object.items)
@@ -304,8 +331,10 @@ func (row psCmdlet) parameter(given string) (name string, valued bool) {
 			"outvariable outbuffer pipelinevariable progressaction literalpath filter include exclude encoding credential stream"
 	)
 	switch given {
-	case "ea", "ev", "wa", "wv", "ob", "pv", "infa", "iv", "proga":
+	case "ea", "ev", "wa", "wv", "ob", "infa", "iv", "proga":
 		return given, true
+	case "pv":
+		return "pipelinevariable", true
 	case "ov":
 		return "outvariable", true
 	case "lp", "pspath":
@@ -315,7 +344,9 @@ func (row psCmdlet) parameter(given string) (name string, valued bool) {
 	case "args":
 		return "argumentlist", true
 	case "wi":
-		return "whatif", false
+		if !strings.Contains(row.values, " wi") { // -WindowStyle and -Width begin so too
+			return "whatif", false
+		}
 	case "rf", "fr": // PowerShell refuses these, but what was meant is judged
 		return "recurse", false
 	}

@@ -51,7 +51,7 @@ func (s *psShell) construct(class string, args psArgs) (out psList) {
 			return args[0] // it wraps another stream
 		}
 		mode := args.at(1).lower()
-		if class == "streamreader" || containsAny(args.at(2).lower()+" ", "read ") && !strings.Contains(args.at(2).lower(), "write") {
+		if class == "streamreader" || args.at(2).lower() == "read" {
 			mode = "read"
 		} else if class == "streamwriter" && !args.at(1).isTrue() {
 			mode = "create"
@@ -114,7 +114,7 @@ func (s *psShell) static(class, name string, args psArgs) psList {
 			args = psArgs{info[0].object.fields["filename"], info[0].object.fields["arguments"]}
 		}
 		defer s.job(by)()
-		s.startProgram(s.strings(args.at(0))[0], s.join(s.words(args.at(1)), " "), stream{}).from.mark(Shown)
+		s.startProgram(s.join(s.words(args.at(0)), " "), s.join(s.words(args.at(1)), " "), stream{}).from.mark(Shown)
 		return psProcesses(literals(Hole))
 	case "scriptblock":
 		return s.blockFrom(args.at(0))

@@ -26,10 +26,16 @@ func (s *psShell) expression(n pwsh.Node) (out psList) {
 	case *pwsh.Paren:
 		return s.eval(n.X)
 	case *pwsh.Sub:
-		return s.list(n.Body)
+		if out = s.list(n.Body); n.Array {
+			return s.array(out)
+		}
 	case *pwsh.Array:
-		for _, item := range s.evalAll(n.Items) {
-			out = append(out, psNest(item))
+		for i, item := range n.Items {
+			element := psNest(s.eval(item))
+			if element.listed = i == 0; !s.spend(psValueCost) {
+				return nil
+			}
+			out = append(out, element)
 		}
 	case *pwsh.Hash:
 		out = psNew("hashtable", literal(Hole))
@@ -87,6 +93,8 @@ func (s *psShell) convert(class string, value psList) psList {
 		return nil
 	case "bool", "boolean":
 		return psTested(value.origin())
+	case "array", "string[]", "object[]":
+		return s.array(value)
 	case "string":
 		return s.concat([]psList{value}, "")
 	case "char", "char[]":
@@ -127,7 +135,9 @@ func (s *psShell) index(x, at psList) (out psList) {
 		if !ok || i < 0 || i >= len(x) || x[0].either || x[0].many || x[0].glob {
 			return s.either(s.selection(x), nil)
 		}
-		out = s.emit(out, x[i].list())
+		element := x[i]
+		element.listed = false
+		out = s.emit(out, element.list())
 	}
 	return out
 }
@@ -154,7 +164,7 @@ func (s *psShell) unary(n *pwsh.Unary) psList {
 	case "-join":
 		return psWord(s.join(s.words(x), ""))
 	case "-split":
-		return s.split(x, func(text string) []string { return strings.Fields(text) })
+		return s.split(x, strings.Fields)
 	case "-":
 		if n, ok := x.number(); ok {
 			return psInt(-n)
@@ -225,11 +235,8 @@ func (s *psShell) plus(x, y psList) psList {
 		}
 		return psUnknown(y.origin())
 	}
-	several := func(l psList) bool { return len(l) > 1 && !l[0].either }
-	// An array of one string cannot be told from the string. Adding a list or a whole path shows that it was one.
-	if len(x) == 0 || several(x) || x[0].many || x[0].kind == psObject && x[0].class() == "hashtable" || several(y) ||
-		len(y) == 1 && (y[0].kind == psFile || hasDrive(y[0].text)) && !strings.HasSuffix(x.text(), " ") && hasDrive(x.text()) {
-		return s.emit(s.emit(nil, x), y)
+	if len(x) == 0 || len(x) > 1 && !x[0].either || x[0].listed || x[0].many || x[0].class() == "hashtable" {
+		return s.array(slices.Concat(x, y))
 	}
 	return s.concat([]psList{x, y}, "")
 }

@@ -1,8 +1,6 @@
 package effects
 
-import (
-	"strings"
-)
+import "strings"
 
 // psFreshName stands for a name that is made up at random, and so belongs to no file yet.
 const psFreshName = "XXXXXXXXXX"
@@ -175,23 +173,33 @@ func psSelectString(s *psShell, c *psCall) (out psList) {
 	if c.has("simplematch") {
 		options.options = []option{{name: "-F"}}
 	}
-	search := Effect{By: c.by()}
-	if expression := searchExpression("rg", options, patterns); expression != "" && !c.has("notmatch") {
-		search.Match = "(?i)" + expression
+	search := Effect{By: c.by(), MatchCase: c.params["casesensitive"].isTrue()}
+	if !c.has("notmatch") {
+		search.Match = searchExpression("rg", options, patterns)
 	}
-	items := s.selected(c)
+	items, pattern := s.selected(c), joinWords(patterns, "|").text
+	ordinary := !c.has("notmatch context") && winOrdinaryNames(pattern)
 	for _, v := range append(c.get("inputobject"), c.in...) {
 		switch {
 		case v.kind == psFile:
-			items = append(items, s.narrowed(c, s.items(psList{v}, false)[0], "")...)
-		case v.from.onlyEnvironment() && !c.has("notmatch context") && winOrdinaryNames(joinWords(patterns, "|").text):
+			for _, item := range s.items(psList{v}, false) {
+				items = append(items, s.narrowed(c, item, "")...)
+			}
+		case ordinary && v.from.onlyEnvironment():
 			out = s.emit(out, psTested(v.from))
 		default:
 			out = s.emit(out, s.selection(psList{v}))
 		}
 	}
+	namesOnly := oneOf(strings.TrimRight(strings.TrimSuffix(pattern, "(?==)"), "=*+"), `^[^=] ^[A-Z_] ^[A-Z0-9_] ^[A-Za-z_] ^[A-Za-z0-9_] ^\w`)
 	for _, item := range items {
+		if !s.spend(16) {
+			break
+		}
 		match := psNew("matchinfo", s.readItem(search, item).word().with(Hole), "filename", "linenumber")
+		if namesOnly && assignments([]word{item.word}) {
+			match[0].object.fields["matches"] = psUnknown(nil)
+		}
 		item.some = true
 		match[0].object.fields["path"] = psList{s.file(item)}
 		out = s.emit(out, match)
@@ -292,7 +300,7 @@ func psTransfer(s *psShell, c *psCall) (out psList) {
 			into := len(sources) > 1 || source.glob && !dest.glob
 			search := Effect{By: c.by(), Recursive: c.has("recurse") && !source.leaf, Exclude: source.exclude}
 			switch {
-			case !s.spend(psValueCost):
+			case !s.spend(16):
 				return nil
 			case source.provider != "" || dest.provider != "":
 				s.put(Effect{By: c.by()}, []psItem{dest}, s.content(c.by(), []psItem{source}, true))
@@ -359,100 +367,23 @@ func psArchive(s *psShell, c *psCall) psList {
 		s.unpack(c.by(), word{})
 	}
 	for _, dest := range dests {
-		s.unpack(c.by(), dest.word)
+		if s.unpack(c.by(), dest.word); content.from.foreign() != "" {
+			s.writeAs(Effect{By: c.by(), Recursive: true}, dest.word, unknownStream(&origin{act: content.from.foreign()}))
+		}
 	}
 	return nil
 }
 
-func psSetLocation(s *psShell, c *psCall) psList {
-	from, items := s.dir, s.paths(c)
-	switch last := len(s.locations) - 1; {
-	case c.name == "pop-location" && last >= 0:
-		s.dir, s.locations, s.provider = s.locations[last], s.locations[:last], ""
-	case len(items) == 0 && c.name == "set-location":
-		s.chdir(literal(s.home()))
-	case len(items) == 0:
-	case len(items) > 1 || oneOf(items[0].text, "- +"):
-		s.dir = Hole
-	default:
-		if s.provider = items[0].provider; s.provider == "" {
-			s.enter(items[0].word)
+// traceUnpacked gives a file the origin of its folder, if the call has unpacked a download there.
+func (a *analyser) traceUnpacked(file word) {
+	if len(a.files) == 0 || !strings.ContainsAny(file.text, `/\`) {
+		return
+	}
+	path := a.path(file).Abs
+	for dir := path; dir != a.env.Parent(dir) && !a.env.Within(dir, a.env.Dir) && a.spend(1+len(dir)/16); dir = a.env.Parent(dir) {
+		if content, ok := a.written(dir); ok {
+			a.files[a.pathKey(path)] = content
+			return
 		}
 	}
-	if c.name == "push-location" {
-		s.locations = append(s.locations, from)
-	}
-	return nil
-}
-
-func psNewDrive(s *psShell, c *psCall) psList {
-	root := c.get("root").text()
-	if provider := c.get("psprovider").lower(); provider != "filesystem" {
-		root = provider + "::" + root
-	} else {
-		root = s.path(s.fileWord(literal(root))).Abs
-	}
-	s.drives[c.get("name").lower()] = root
-	return psUnknown(nil)
-}
-
-func (s *psShell) joinPath(parts []psList) psList {
-	for i, part := range parts {
-		if len(part) > 1 {
-			parts[i] = s.either(part, nil)
-		}
-	}
-	return s.concat(parts, s.env.separator())
-}
-
-func psJoinPath(s *psShell, c *psCall) psList {
-	parts := []psList{c.get("path")}
-	for _, v := range append(c.get("childpath additionalchildpath"), c.rest...) {
-		if last := len(parts) - 1; v.either && last > 0 && parts[last][0].either {
-			parts[last] = append(parts[last], v)
-		} else {
-			parts = append(parts, psList{v})
-		}
-	}
-	return s.joinPath(parts)
-}
-
-func psSplitPathCmdlet(s *psShell, c *psCall) psList {
-	part := "directoryname"
-	for _, name := range [...]string{"leaf", "leafbase", "extension", "qualifier", "noqualifier", "isabsolute"} {
-		if c.has(name) {
-			part = name
-		}
-	}
-	return s.edit(c.get("path literalpath"), func(path string) string { return s.pathPart(path, part) })
-}
-
-// pathPart returns the part of a path that a property of a file, a switch of Split-Path or a method of
-// System.IO.Path names.
-func (s *psShell) pathPart(path, part string) string {
-	dir, name := psSplitPath(strings.TrimRight(path, `/\`))
-	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 {
-		dot = len(name)
-	}
-	switch part {
-	case "directoryname", "directory", "parent", "psparentpath":
-		if trimmed := strings.TrimRight(dir, `/\`); trimmed != "" && !strings.HasSuffix(trimmed, ":") {
-			return trimmed
-		}
-		return dir
-	case "name", "leaf", "filename", "pschildname":
-		return name
-	case "basename", "leafbase", "filenamewithoutextension":
-		return name[:dot]
-	case "extension":
-		if !strings.HasSuffix(name, "*") && known(name) {
-			return name[dot:]
-		}
-	case "root", "pathroot":
-		if root, _ := s.env.Split(path); root != "" {
-			return root
-		}
-	}
-	return Hole
 }

@@ -109,6 +109,9 @@ func (s *psShell) file(item psItem) psValue {
 // narrowed applies -Filter, -Include and -Exclude to files. With levels, such as "/**/", it lists what is
 // beneath each; without, it narrows a final wildcard.
 func (s *psShell) narrowed(c *psCall, item psItem, levels string) (items []psItem) {
+	if s.exhausted {
+		return nil
+	}
 	names := s.words(c.get("include"))
 	if filter := c.get("filter"); len(filter) > 0 && (len(names) == 0 || filter.text() != "*") {
 		item.some = item.some || len(names) > 0
@@ -221,9 +224,15 @@ func (s *psShell) environment(by, name string) psList {
 // put records that items are given content. The effect says how, if they are files.
 func (s *psShell) put(e Effect, items []psItem, content psList) {
 	for _, item := range items {
-		switch s.spend(len(content)); item.provider {
+		if !s.spend(1 + len(content)) {
+			return
+		}
+		switch item.provider {
 		case "":
-			s.writeAs(e, item.word, s.stream(content))
+			// Giving many files one text of the call's own is a way to be rid of what they held.
+			e, text := e, s.stream(content)
+			e.Wipes = e.Wipes || e.Replaces && item.glob && text.from == nil && known(text.text)
+			s.writeAs(e, item.word, text)
 		case psEnv:
 			for _, value := range s.strings(content) {
 				s.export(item.text, value)
@@ -245,8 +254,7 @@ func (s *psShell) put(e Effect, items []psItem, content psList) {
 }
 
 func (s *psShell) alias(name, target string) {
-	s.indirect("Set-Alias", Shadowing)
-	s.aliases[strings.ToLower(name)] = target
+	s.aliases[s.shadow(name)] = target
 }
 
 // changeItem records a change to an item that is not a file, and reports whether it was such an item.
@@ -266,7 +274,8 @@ func (s *psShell) changeItem(by string, item psItem) bool {
 func (a *analyser) enter(dir word) {
 	from := a.dir
 	a.chdir(dir)
-	if len(a.res.Effects) == 0 && a.env.Disk != nil && !a.remote && known(a.dir) && !a.env.IsDir(a.dir) {
+	a.spend(len(a.dir)/4 + len(a.res.Effects)/16)
+	if a.env.Disk != nil && !a.remote && known(a.dir) && a.res.ReadOnly() && !a.env.IsDir(a.dir) {
 		a.dir = from
 	}
 }

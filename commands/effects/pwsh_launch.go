@@ -2,7 +2,6 @@ package effects
 
 import (
 	"encoding/base64"
-	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -44,12 +43,38 @@ func psLaunchCmdlet(name string) psCmdlet {
 		return psCmdlet{positions: "typedefinition", values: "assemblyname memberdefinition name namespace path language", run: func(s *psShell, c *psCall) psList {
 			if code := c.get("typedefinition memberdefinition"); len(code) > 0 {
 				s.indirect(c.by(), NativeEscape)
-				s.inline(c.by(), s.join(s.words(code), "\n"), stream{})
+				s.code(c.by(), s.join(s.words(code), "\n"), s.cSharp)
 			}
 			return nil
 		}}
 	}
 	return psCmdlet{}
+}
+
+// cSharp finds the calls of File and Directory in C# code whose first argument is a string.
+func (s *psShell) cSharp(code string) stream {
+	s.unknown("Add-Type")
+	for s.spend(psValueCost) {
+		before, after, found := strings.Cut(code, "(")
+		if code = after; !found {
+			break
+		}
+		callee := strings.ToLower(before[strings.LastIndexAny(before, " \t\r\n=;{")+1:])
+		dot := strings.LastIndexByte(callee, '.')
+		args, _, _ := strings.Cut(strings.TrimLeft(after[:min(len(after), 1024)], " @"), ")")
+		if class := psClass(callee[:max(dot, 0)]); oneOf(class, "file directory") && strings.HasPrefix(args, `"`) {
+			path, rest, _ := strings.Cut(args[1:], `"`)
+			if !strings.HasPrefix(strings.TrimLeft(after, " "), "@") {
+				path = strings.ReplaceAll(path, `\\`, `\`)
+			}
+			values := psArgs{psString(path)}
+			if strings.Contains(rest, ",") {
+				values = append(values, psUnknown(nil))
+			}
+			s.static(class, callee[dot+1:], values)
+		}
+	}
+	return stream{}
 }
 
 func psInvokeExpression(s *psShell, c *psCall) (out psList) {
@@ -140,6 +165,18 @@ func (a *analyser) startProgram(program, line word, in stream) stream {
 	if programName(program.text) == "cmd" {
 		return a.cmdLine(line, in)
 	}
+	// Unlike PowerShell itself, cmd and Start-Process look in the current folder first.
+	for _, extension := range [...]string{"", ".exe", ".bat", ".cmd"} {
+		if len(a.files) == 0 {
+			break
+		}
+		file := a.path(program.with(program.text + extension)).Abs
+		if _, ok := a.written(file); ok {
+			program.text = file
+			break
+		}
+	}
+	a.traceUnpacked(program)
 	argv := []word{program}
 	for _, arg := range cmdexe.Argv(line.text) {
 		w := word{text: arg, glob: strings.ContainsAny(arg, "*?") && a.env.Windows}
@@ -240,74 +277,4 @@ func psToUTF16(text string) string {
 		data = append(data, byte(unit), byte(unit>>8))
 	}
 	return string(data)
-}
-
-// psNetworkCmdlet is the table of cmdlets that talk to other machines.
-func psNetworkCmdlet(name string) psCmdlet {
-	switch name {
-	case "invoke-webrequest", "invoke-restmethod":
-		return psCmdlet{positions: "uri", switches: "usebasicparsing", piped: "body", run: psWebRequest,
-			values: "outfile infile method body form headers contenttype token useragent timeoutsec proxy websession sessionvariable " +
-				"authentication maximumredirection maximumretrycount retryintervalsec statuscodevariable responseheadersvariable certificate"}
-	case "start-bitstransfer":
-		return psCmdlet{positions: "source destination", values: "transfertype displayname priority description", run: func(s *psShell, c *psCall) psList {
-			for _, source := range s.words(c.get("source")) {
-				s.fetchOrSend(c.by(), source, s.fileWord(literal(c.get("destination").text())))
-			}
-			return nil
-		}}
-	case "send-mailmessage":
-		return psCmdlet{values: "attachments smtpserver", run: func(s *psShell, c *psCall) psList {
-			attached := s.content(c.by(), s.items(c.get("attachments"), true), true)
-			s.network(c.by(), c.get("smtpserver").text(), c.origin().and(attached.origin()))
-			return nil
-		}}
-	case "test-connection", "test-netconnection", "resolve-dnsname", "find-module", "find-package":
-		return psCmdlet{positions: "name", values: "computername targetname", run: func(s *psShell, c *psCall) psList {
-			s.network(c.by(), c.get("name computername targetname").text(), c.origin())
-			return psUnknown(nil)
-		}}
-	}
-	return psCmdlet{}
-}
-
-func psWebRequest(s *psShell, c *psCall) psList {
-	sent := c.get("body form headers token useragent credential").origin()
-	uploads := c.get("infile")
-	for _, v := range c.get("form body") {
-		if v.kind == psFile {
-			uploads = append(uploads, v)
-		} else if v.kind == psObject {
-			for _, field := range s.splat(psList{v}) {
-				if field.kind == psFlag {
-					uploads = s.emit(uploads, slices.DeleteFunc(s.flat(field.object.items), func(v psValue) bool { return v.kind != psFile }))
-				}
-			}
-		}
-	}
-	sent = sent.and(s.content(c.by(), s.items(uploads, false), true).origin())
-	urls := s.words(c.get("uri"))
-	if len(urls) == 0 {
-		urls = literals(Hole)
-	}
-	var files []word
-	for _, item := range s.items(c.get("outfile"), false) {
-		files = append(files, item.word)
-	}
-	return s.objects(s.save(c.by(), files, s.request(c.by(), urls, sent)))
-}
-
-// fetchOrSend records a transfer of which one end may be a URL.
-func (a *analyser) fetchOrSend(by string, source, dest word) {
-	if dest.text == "" {
-		dest = remoteNames(word{}, []word{source})[0]
-	}
-	switch {
-	case strings.Contains(dest.text, "://"):
-		a.request(by, []word{dest}, a.read(by, source).from)
-	case strings.Contains(source.text, "://") || !known(source.text):
-		a.save(by, []word{dest}, a.request(by, []word{source}, nil))
-	default:
-		a.copy(by, source, dest, false, false)
-	}
 }

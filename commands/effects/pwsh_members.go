@@ -73,7 +73,7 @@ func (s *psShell) properties(owners psList, name string) (out psList) {
 }
 
 func (s *psShell) property(v psValue, name string) psList {
-	switch s.spend(psValueCost + len(v.text)/16); v.kind {
+	switch s.spend(psValueCost + (len(v.text)+len(name))/16); v.kind {
 	case psFile:
 		return s.fileProperty(v, name)
 	case psObject:
@@ -97,8 +97,11 @@ func (s *psShell) property(v psValue, name string) psList {
 			return psList{v}
 		}
 	}
-	if name == "length" {
+	switch name {
+	case "length":
 		return psTested(v.origin())
+	case "environmentvariables": // of a ProcessStartInfo
+		return s.environment(name, "*")
 	}
 	return psUnknown(v.origin())
 }
@@ -130,9 +133,9 @@ func (s *psShell) method(owners psList, name string, args psArgs) (out psList) {
 	}
 	for _, v := range owners {
 		for _, arg := range args {
-			s.spend(len(arg))
+			s.charge(arg)
 		}
-		if !s.spend(8) {
+		if !s.spend(8 + len(args) + len(name)/16) {
 			break
 		}
 		result, ok := s.objectMethod(v, name, args)
@@ -191,8 +194,8 @@ func (s *psShell) objectMethod(v psValue, name string, args psArgs) (out psList,
 		for _, file := range s.dotnetFiles(args[0]) {
 			s.write(name, file, unknownStream(v.origin()))
 		}
-	case name == "delete" && v.text == Hole && class == "":
-		s.remove(name, v.word, !args.at(0).isFalse())
+	case name == "delete" && v.text == Hole && class == "" && args.at(0).isTrue(): // as a folder's is called
+		s.remove(name, v.word, true)
 	default:
 		return nil, false
 	}
@@ -201,12 +204,12 @@ func (s *psShell) objectMethod(v psValue, name string, args psArgs) (out psList,
 
 func (s *psShell) webMethod(client psValue, name string, args psArgs) psList {
 	by, urls, sent := "WebClient", s.strings(args.at(0)), client.origin()
-	switch name = strings.TrimSuffix(strings.TrimSuffix(name, "async"), "task"); {
-	case name == "dispose":
+	switch name = strings.TrimSuffix(strings.TrimSuffix(name, "async"), "task"); name {
+	case "dispose":
 		return nil
-	case name == "downloadfile":
+	case "downloadfile":
 		return s.objects(s.save(by, s.dotnetFiles(args.at(1)), s.request(by, urls, sent)))
-	case name == "uploadfile":
+	case "uploadfile":
 		for _, file := range s.dotnetFiles(args.at(max(1, len(args)-1))) {
 			sent = sent.and(s.read(by, file).from)
 		}

@@ -63,13 +63,18 @@ func psSystemCmdlet(name string) psCmdlet {
 	verb, noun, _ := strings.Cut(name, "-")
 	act, detail := psSystemNoun(noun)
 	switch {
-	case act != "" && oneOf(verb, "get test measure find show export"):
+	case act != "" && oneOf(verb, "get test measure find show"):
 		return psCmdlet{run: psReports}
 	case act != "" && oneOf(verb, "set new add remove clear start stop restart suspend resume enable disable register unregister "+
 		"format initialize resize repair reset rename mount dismount install uninstall update import grant revoke block unblock "+
 		"optimize limit restore checkpoint lock unlock"):
 		return psChanges(act, detail)
-	case oneOf(verb, "get set new add remove invoke test install uninstall update publish save register import export connect start stop"):
+	case oneOf(verb, "export save out"):
+		return psCmdlet{values: "path filepath outfile outputpath destination destinationpath", run: func(s *psShell, c *psCall) psList {
+			s.put(Effect{By: c.by()}, s.items(c.get("path literalpath filepath outfile outputpath destination destinationpath"), false), c.in)
+			return psOpaque(s, c)
+		}}
+	case oneOf(verb, "get set new add remove invoke test install uninstall update publish register import connect start stop"):
 		return psCmdlet{run: psOpaque}
 	}
 	return psCmdlet{}

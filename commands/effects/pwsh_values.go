@@ -9,7 +9,7 @@ import (
 )
 
 // psValueCost is the steps charged for one value, so that the budget bounds memory too.
-const psValueCost = 2
+const psValueCost = 4
 
 // A psKind is what is known of the type of a value.
 type psKind uint8
@@ -32,6 +32,7 @@ type psValue struct {
 	kind   psKind
 	either bool // it and its neighbours in a list are alternatives
 	many   bool // it stands for any number of lines
+	listed bool // it is in an array, even if it is the only value there
 	leaf   bool // a psFile that is not a folder
 	object *psDetail
 }
@@ -115,6 +116,14 @@ func (l psList) origin() (from *origin) {
 	return from
 }
 
+// orUnknown makes sure that the body of a loop is followed, in case there is output that was not foreseen.
+func (l psList) orUnknown() psList {
+	if len(l) == 0 {
+		return psUnknown(nil)
+	}
+	return l
+}
+
 // text returns the text of a single value, "" for none, and a hole for several.
 func (l psList) text() string {
 	switch len(l) {
@@ -140,6 +149,18 @@ func (l psList) isFalse() bool {
 	return len(l) == 0 || len(l) == 1 && (l[0].text == "" || l[0].kind != psText && oneOf(l[0].text, "False 0"))
 }
 
+// charge spends the steps that it takes to look through values, and returns them.
+func (s *psShell) charge(values psList) psList {
+	steps := len(values)
+	for _, v := range values {
+		steps += len(v.text) / 32
+	}
+	if !s.spend(steps) {
+		return nil
+	}
+	return values
+}
+
 // emit appends values to a list that the caller owns.
 func (s *psShell) emit(out, values psList) psList {
 	if !s.spend(psValueCost * len(values)) {
@@ -158,6 +179,15 @@ func (s *psShell) either(a, b psList) psList {
 		both[i].either = true
 	}
 	return slices.Compact(both)
+}
+
+// array returns values as the elements of an array.
+func (s *psShell) array(values psList) psList {
+	out := s.emit(nil, values)
+	for i := range out {
+		out[i].listed = true
+	}
+	return out
 }
 
 // flat returns the values with those of inner arrays in their place.
@@ -229,7 +259,7 @@ func (s *psShell) concat(parts []psList, sep string) (out psList) {
 				s.spend(psValueCost * len(before))
 				choices = append(choices, append(slices.Clip(before), w))
 			}
-			choices[i] = append(before, words[0]) //nolint:gocritic // before is choices[i]
+			choices[i] = append(choices[i], words[0])
 		}
 	}
 	for _, words := range choices {

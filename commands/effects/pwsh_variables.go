@@ -49,8 +49,7 @@ func (s *psShell) variable(name string) psList {
 	}
 	for ; scope != nil; scope = scope.parent {
 		if value, ok := scope.vars[key]; ok {
-			s.spend(len(value))
-			return value
+			return s.charge(value)
 		}
 	}
 	return s.automatic(key)

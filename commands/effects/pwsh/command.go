@@ -121,7 +121,7 @@ func (p *parser) command() *Command {
 
 func (p *parser) acceptDoubleDash() bool {
 	start := p.pos
-	if isDash(p.next()) && isDash(p.next()) && endsWord(p.peek()) {
+	if first, second := p.next(), p.next(); isDash(first) && isDash(second) && endsWord(p.peek()) {
 		return true
 	}
 	p.pos = start

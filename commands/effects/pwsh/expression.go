@@ -180,8 +180,13 @@ func (p *parser) unary() Node {
 		return &Array{Items: []Node{p.unary()}}
 	}
 	if op := p.acceptOperator(isPrefix); op != "" {
+		signed := (op == "-" || op == "+") && isDigit(p.peek())
 		p.skipLines()
-		return &Unary{Op: op, X: p.unary()}
+		x := p.unary()
+		if n, ok := x.(*Number); ok && signed {
+			return &Number{Text: op + n.Text}
+		}
+		return &Unary{Op: op, X: x}
 	}
 	var x Node
 	if p.peek() == '[' {
@@ -282,7 +287,7 @@ func (p *parser) primary() Node {
 // number consumes a numeric literal if one comes next. The 7 of 7z is not one.
 func (p *parser) number() *Number {
 	start := p.pos
-	digits := ""
+	var digits string
 	if r := unicode.ToLower(p.second()); p.peek() == '0' && (r == 'x' || r == 'b') {
 		p.pos += 2
 		digits = p.take(func(r rune) bool { return unicode.Is(unicode.ASCII_Hex_Digit, r) })
@@ -307,7 +312,7 @@ func (p *parser) number() *Number {
 }
 
 func isNumberSuffix(s string) bool {
-	if n := len(s) - 2; n >= 0 && s[n+1] == 'b' && strings.Contains("kmgtp", s[n:n+1]) {
+	if n := len(s) - 2; n >= 0 && s[n+1] == 'b' && strings.ContainsAny(s[n:n+1], "kmgtp") {
 		s = s[:n]
 	}
 	switch s {

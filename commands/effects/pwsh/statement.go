@@ -241,7 +241,7 @@ func (p *parser) switchStatement() Node {
 		if !ok {
 			p.unexpected()
 		}
-		if strings.HasPrefix("file", strings.ToLower(name)) {
+		if len(name) <= len("file") && strings.EqualFold(name, "file"[:len(name)]) {
 			p.skipLines()
 			s.File, s.Subject = true, p.argument()
 		}
