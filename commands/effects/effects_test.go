@@ -169,7 +169,7 @@ func TestWindowsPathSpellings(t *testing.T) {
 		`\top`:                   `C:\top`,
 		`c:sub`:                  `C:\app\sub`,
 		`D:sub`:                  `D:\sub`,
-		`name. `:                 `C:\app\name`,
+		`name .`:                 `C:\app\name`,
 		`name:stream`:            `C:\app\name`,
 		`GIT~1\config`:           `C:\app\.git\config`,
 		`\\?\D:\a`:               `D:\a`,

@@ -106,7 +106,7 @@ func (s stream) then(next stream) stream {
 	joined := unknownStream(s.from.and(next.from))
 	switch {
 	case s.paths != nil && next.paths != nil && len(s.paths)+len(next.paths) <= maxPaths:
-		joined.paths = append(s.paths[:len(s.paths):len(s.paths)], next.paths...)
+		joined.paths = slices.Concat(s.paths, next.paths)
 	case s.text == Hole && next.text == Hole:
 	case len(s.text)+len(next.text) <= maxJoined:
 		joined.text = s.text + next.text

@@ -160,11 +160,12 @@ func (s *snippet) fileCall(c callSite) (operand, bool) {
 		if oneOf(c.method, "remove delete") && !c.of(modules) {
 			return operand{}, false
 		}
-		if slices.ContainsFunc(c.arg(1).items, func(v operand) bool { return v.key == "recursive" }) {
+		switch {
+		case slices.ContainsFunc(c.arg(1).items, func(v operand) bool { return v.key == "recursive" }):
 			s.apply(s.by, deletesTree, c.files(), stream{})
-		} else if strings.Contains(c.method, "dir") {
+		case strings.Contains(c.method, "dir"):
 			s.apply(s.by, edits, files, stream{})
-		} else {
+		default:
 			s.apply(s.by, deletes, files, stream{})
 		}
 	case "open", "fopen":
@@ -183,13 +184,14 @@ func (s *snippet) fileCall(c callSite) (operand, bool) {
 	case "appendFile", "mkdir", "makedirs", "mkdir_p", "touch", "chmod", "chown":
 		s.apply(s.by, edits, files, data)
 	case "copy", "copy2", "copyfile", "copyFile", "copytree", "cp", "cp_r", "move", "mv", "rename", "replace", "symlink":
-		if source, dest := c.arg(0).word, c.arg(1).word; !c.of(modules) || !known(source.text) && !known(dest.text) || dest.text == "" {
+		switch source, dest := c.arg(0).word, c.arg(1).word; {
+		case !c.of(modules) || !known(source.text) && !known(dest.text) || dest.text == "":
 			return operand{}, false
-		} else if c.method == "symlink" {
+		case c.method == "symlink":
 			s.link(s.by, source, dest)
-		} else if strings.HasPrefix(c.method, "c") {
+		case strings.HasPrefix(c.method, "c"):
 			s.copy(s.by, source, dest, false, containsAny(c.method, "tree cp"))
-		} else {
+		default:
 			s.move(s.by, source, dest, false)
 		}
 	case "chdir":

@@ -151,9 +151,10 @@ func (s *snippet) expression() operand {
 		op := s.advance().text
 		right := s.term()
 		joined := operand{word: joinWords([]word{v.word, right.word}, "")}
-		if op == "/" {
+		switch op {
+		case "/":
 			joined.word = joinPath([]operand{v, right})
-		} else if op == "%" {
+		case "%":
 			joined.text = Hole
 		}
 		s.spend(len(joined.text) / 16)

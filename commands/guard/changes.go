@@ -67,6 +67,9 @@ func (j *judge) strictTarget(e *effects.Effect) {
 // admit applies the rules on where a change may be made. If none blocks it, it returns the path as the
 // restore points know it.
 func (j *judge) admit(e *effects.Effect, named effects.Path) (effects.Path, bool) {
+	if named.Abs == `\\.\NUL` {
+		return named, false // deleting the stray file that "> nul" leaves in Git Bash
+	}
 	if effects.IsDevice(named.Abs) {
 		j.find(devicePath, "%s, which is a device", j.would(e, named.Abs))
 		return named, false

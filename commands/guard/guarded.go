@@ -13,11 +13,12 @@ func (j *judge) touchesGuarded(e *effects.Effect, p effects.Path) bool {
 		if !j.reaches(e, p, g) {
 			continue
 		}
-		if g.rule == hookTamper && j.sparesHooks(g.path) {
+		switch {
+		case g.rule == hookTamper && j.sparesHooks(g.path):
 			j.find(hostSettings, "%s, which decides what the host allows", j.would(e, p.Abs))
-		} else if j.env.Same(p.Abs, g.path) {
+		case j.env.Same(p.Abs, g.path):
 			j.find(g.rule, "%s, which %s", j.would(e, p.Abs), g.what)
-		} else {
+		default:
 			j.find(g.rule, "%s, and %s %s", j.would(e, p.Abs), j.show(g.path), g.what)
 		}
 		return true

@@ -112,8 +112,10 @@ func (s *scale) each(t *tally, p effects.Path, recursive bool, visit func(path s
 	seen := false
 	covered := s.holdings.Walk(dir, func(path string, state *events.State) bool {
 		seen = true
+		// A file in a folder that the point left out may be reported with that folder's state.
+		file := state.Kind != events.Dir || state.Skipped != "" && len(rest) == 0
 		switch r := s.relate(p, path); {
-		case r&at != 0 && (recursive || state.Kind != events.Dir), r&below != 0 && recursive:
+		case r&at != 0 && (recursive || file), r&below != 0 && recursive:
 			visit(path, state)
 		case r&above != 0 && state.Kind == events.Dir && (state.Skipped == events.SkipPending || state.Skipped == events.SkipUnreadable):
 			t.miss(path, state.Skipped)
@@ -122,7 +124,7 @@ func (s *scale) each(t *tally, p effects.Path, recursive bool, visit func(path s
 		t.tooMany = s.visits < 0
 		return !t.tooMany && (recursive || len(rest) > 0)
 	})
-	if !covered && !seen {
+	if !covered {
 		t.failed = s.env.Disk == nil || s.stat(dir) != nil
 	} else if !seen && s.stat(dir) != nil {
 		s.unlisted(t, dir)
@@ -151,7 +153,7 @@ func (s *scale) state(path string) (state *events.State, covered bool) {
 		state = &copied
 		return false
 	})
-	return state, covered || state != nil
+	return state, covered
 }
 
 // tree weighs deleting p, which is harmless if the session made all of it.

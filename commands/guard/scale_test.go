@@ -3,6 +3,7 @@ package guard
 import (
 	"testing"
 
+	"wakebook/commands/effects"
 	"wakebook/events"
 )
 
@@ -67,6 +68,27 @@ func TestWhatNoPointHoldsIsAskedAbout(t *testing.T) {
 	w.expect("rm README.md", unheldDelete, "no restore point covers it")
 	w.expect("rm -r repro", recursiveDelete, "no restore point covers it")
 	w.expect("rm -f not-there; echo hello > README.md", "pass")
+}
+
+// skippedFolder answers for every path with the state of a folder that the point left out.
+type skippedFolder struct {
+	*world
+	why events.Skip
+}
+
+func (h skippedFolder) Walk(path string, visit func(string, *events.State) bool) bool {
+	visit(path, &events.State{Kind: events.Dir, Skipped: h.why})
+	return true
+}
+
+func TestFileReportedAsItsSkippedFolder(t *testing.T) {
+	w := newWorld(t)
+	a := w.assess(effects.Call{Kind: effects.Shell, Command: "rm README.md"})
+	for why, want := range map[events.Skip]Level{events.SkipPending: Ask, events.SkipUnreadable: Ask, events.SkipRegenerable: Pass} {
+		if v := a.Verdict(skippedFolder{w, why}); v.Level != want {
+			t.Errorf("%s: want %v, got %+v", why, want, v)
+		}
+	}
 }
 
 func TestNestedRepository(t *testing.T) {
