@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"wakebook/commands/effects"
-	"wakebook/commands/guard/internal/gitfiles"
 	"wakebook/commands/policy"
+	"wakebook/commands/workspace/gitfiles"
 )
 
 // Place is where a call would run. Its paths are absolute, in the form that Env uses.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"wakebook/commands/effects"
-	"wakebook/commands/guard/internal/gitfiles"
+	"wakebook/commands/workspace/gitfiles"
 	"wakebook/events"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"wakebook/commands/effects"
-	"wakebook/commands/guard/internal/gitfiles"
 	"wakebook/commands/workspace"
+	"wakebook/commands/workspace/gitfiles"
 )
 
 // isCache reports whether a folder of this name is a tool's, whatever git says of it.
