@@ -72,7 +72,12 @@ func (p *Plan) path(path string, now, then *listing.Node, scope *listing.Scope) 
 			p.leave(path, then.Skipped, "the point does not hold it: ")
 		}
 	case now != nil && !now.Held() && !now.Lists():
-		p.leave(path, now.Skipped, "no point could return what is there now: ")
+		const lead = "no point could return what is there now: "
+		if then == nil {
+			p.leave(path, now.Skipped, lead)
+		} else {
+			p.Left = append(p.Left, Left{events.Text(path), lead + Explain(now.Skipped), now.Skipped})
+		}
 	case then.Lists() && (now == nil || now.Lists()):
 		p.folder(path, now, then, scope)
 	case !scope.All() && !then.Lists():
@@ -229,8 +234,8 @@ func Explain(why events.Skip) string {
 // sidecars are the endings of the files that SQLite keeps beside a database.
 var sidecars = [...]string{"-wal", "-shm", "-journal"}
 
-// database returns the names of the files that would make one database with name.
-func database(name string) [1 + len(sidecars)]string {
+// Database returns the names of the files that would make one database with name.
+func Database(name string) [1 + len(sidecars)]string {
 	for _, ending := range sidecars {
 		name = strings.TrimSuffix(name, ending)
 	}
@@ -244,7 +249,7 @@ func splitsDatabase(name string, now, then *listing.Node) bool {
 			return false
 		}
 	}
-	for _, member := range database(name) {
+	for _, member := range Database(name) {
 		for _, dir := range [...]*listing.Node{now, then} {
 			if n := dir.Child(member); n != nil && n.Kind == events.File && !n.Held() {
 				return true
@@ -259,7 +264,7 @@ func splitsDatabase(name string, now, then *listing.Node) bool {
 func WithDatabases(paths []string, isFile func(path string) bool) []string {
 	all := slices.Clone(paths)
 	for _, path := range paths {
-		for _, member := range database(path) {
+		for _, member := range Database(path) {
 			if isFile(path) && isFile(member) && !slices.Contains(all, member) {
 				all = append(all, member)
 			}

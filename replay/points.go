@@ -72,10 +72,23 @@ func chain(src Source, seq uint64, far func(*Point) bool) ([]Point, error) {
 	}
 }
 
+func listsAll(p *Point) bool { return p.Full || p.Parent == 0 }
+
+// Intact returns an error unless every event that Tree would need is there.
+func Intact(src Source, seq uint64) error {
+	points, err := chain(src, seq, listsAll)
+	for _, p := range points {
+		for part := p.Seq - p.Parts; part < p.Seq && err == nil; part++ {
+			_, err = src.Get(part)
+		}
+	}
+	return err
+}
+
 // Tree returns the workspace as the point at seq knew it: the last full
 // listing, with the changes of every point since.
 func Tree(src Source, seq uint64) (*listing.Node, error) {
-	points, err := chain(src, seq, func(p *Point) bool { return p.Full || p.Parent == 0 })
+	points, err := chain(src, seq, listsAll)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -81,10 +83,10 @@ func start(args, environ []string) (int, error) {
 	}
 	defer close(signals)
 	defer signal.Stop(signals)
-	if err := cmd.Start(); os.IsPermission(err) {
-		return cannotRun, err
-	} else if err != nil {
+	if err := cmd.Start(); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return notFound, err
+	} else if err != nil {
+		return cannotRun, err
 	}
 	go func() {
 		for s := range signals {

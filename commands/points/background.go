@@ -85,7 +85,7 @@ func (k *Keeper) slice(root, waiting string, length time.Duration) (done, yielde
 	if err != nil {
 		return false, false, errors.Join(err, k.Journal.Append(Failure(events.Origin{Workspace: root}, events.Continued, err)))
 	}
-	return p.Complete(), wanted.Load(), nil
+	return p.Complete() || !wanted.Load() && !late(), wanted.Load(), nil
 }
 
 // Failure returns the event that says why a point was not taken.

@@ -143,13 +143,14 @@ func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 			able = append(able, s)
 		}
 	}
+	all := slices.Clone(able)
 	if len(naming) > 0 {
 		able = naming
 	}
 	// A run gives way to the calls of an agent that it started.
-	inner := slices.Clone(able)
+	rivals := slices.Clone(able)
 	able = slices.DeleteFunc(able, func(run *suspect) bool {
-		return run.Host == live.RunHost && slices.ContainsFunc(inner, func(s *suspect) bool { return s.Within == run.Call })
+		return run.Host == live.RunHost && slices.ContainsFunc(rivals, func(s *suspect) bool { return s.Within == run.Call })
 	})
 
 	switch {
@@ -159,6 +160,12 @@ func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 		return events.Ambiguous, append(identify(denied), b.jobs...)
 	case len(able) == 1 && b.certain(able[0], d, len(naming) > 0):
 		return events.ByCall, identify(able)
+	}
+	// Whichever of a run's calls it was, or none, it happened in the run.
+	for _, run := range all {
+		if run.Host == live.RunHost && !slices.ContainsFunc(able, func(s *suspect) bool { return s.Within != run.Call }) && b.certain(run, d, false) {
+			return events.ByCall, identify([]*suspect{run})
+		}
 	}
 	return events.Ambiguous, identify(able)
 }

@@ -9,6 +9,7 @@ import (
 	"wakebook/events"
 	"wakebook/journal/blobs"
 	"wakebook/projections/listing"
+	"wakebook/replay"
 )
 
 // Request says what a point is for and what it examines. Paths are relative to the workspace.
@@ -70,12 +71,10 @@ func (w *Workspace) Capture(req Request) (*Point, error) {
 }
 
 // look is Capture that stores nothing and needs no lock.
-func (k *Keeper) look(root string, req Request) (*Point, func(), error) {
-	store := blobs.Open(k.Journal)
+func (w *Workspace) look(req Request) (*Point, error) {
+	store := blobs.Open(w.Journal)
 	defer store.Close()
-	w := &Workspace{Keeper: k, Root: root, cache: new(listing.Cache)}
-	p, err := w.examine(req, store.Hasher)
-	return p, func() { w.cache.Close() }, err
+	return w.examine(req, store.Hasher)
 }
 
 func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (*Point, error) {
@@ -127,7 +126,7 @@ func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan)
 	}
 	p.Changes = blame.assign(d.found)
 
-	p.Full = before.Kind == "" || state.Debt > max(minFullEvery, p.Files)
+	p.Full = before.Kind == "" || state.Debt > max(minFullEvery, p.Files) || w.strandedBy(req)
 	origin := req.Origin
 	origin.Workspace = w.Root
 	p.encode(origin, req.Cause)
@@ -135,6 +134,13 @@ func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan)
 		p.events = append(p.events, events.New(c.Origin, events.CallFinished{Outcome: events.Abandoned, ClosedBy: "time-out"}).CausedBy(c.Event))
 	}
 	return p
+}
+
+// strandedBy reports whether damage to the journal would keep a point from being
+// replayed, which the cache hides. Only points that need not be quick find out.
+func (w *Workspace) strandedBy(req *Request) bool {
+	careful := req.Reason == events.BeforeRestore || req.Reason == events.SessionStart
+	return careful && replay.Intact(w.Journal.Reader(), w.state().PointSeq) != nil
 }
 
 // partSize is about how many bytes of entries go into one event.

@@ -2,6 +2,7 @@ package points
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"wakebook/commands/workspace"
@@ -12,7 +13,11 @@ import (
 	"wakebook/replay"
 )
 
-var errMovedOn = errors.New("it was changed while the restore ran")
+var (
+	errMovedOn  = errors.New("it was changed while the restore ran")
+	errUnstaged = errors.New("it was changed, or its staged copy removed, after the restore was interrupted")
+	errDatabase = errors.New("it is part of a database that was changed while the restore ran")
+)
 
 // committer puts staged content in place. Every step can be repeated, and none
 // destroys anything but what the undo point holds.
@@ -20,6 +25,7 @@ type committer struct {
 	*job
 	cursor, reading *workspace.Cursor
 	hasher          *blobs.Writer
+	reader          *blobs.Reader
 	failed          *listing.Scope // paths at and beneath which the plan was not carried out
 	stuck           map[string]bool
 }
@@ -36,9 +42,10 @@ func (j *job) commit() error {
 	defer c.cursor.Close()
 	defer c.reading.Close()
 
+	c.spareDatabases()
 	for _, change := range slices.Backward(j.plan.Changes) {
 		// A rename replaces a file or link in one step; a folder on either side needs two.
-		if change.From != nil && change.Action != replay.Adjust && (change.To == nil || change.From.Kind == events.Dir || change.To.Kind == events.Dir) {
+		if change.From != nil && !c.stuck[change.Path] && change.Action != replay.Adjust && (change.To == nil || change.From.Kind == events.Dir || change.To.Kind == events.Dir) {
 			c.leave(change.Path, c.remove(change))
 		}
 	}
@@ -71,6 +78,46 @@ func (j *job) commit() error {
 	return j.sync(c.cursor, folders, disk.CanSyncAll && len(folders) > syncEach)
 }
 
+// spareDatabases leaves every file of a database as it is if one of them has been written to since the undo point.
+func (c *committer) spareDatabases() {
+	sidecars := map[string]bool{} // by the database's path
+	for _, change := range c.plan.Changes {
+		if main := replay.Database(change.Path)[0]; main != change.Path {
+			sidecars[main] = true
+		}
+	}
+	members := map[string][]replay.Change{}
+	for _, change := range c.plan.Changes {
+		if main := replay.Database(change.Path)[0]; sidecars[main] && change.Action != replay.Adjust {
+			members[main] = append(members[main], change)
+		}
+	}
+	for _, main := range slices.Sorted(maps.Keys(members)) {
+		if slices.ContainsFunc(members[main], c.movedOn) {
+			for _, change := range members[main] {
+				c.leave(change.Path, errDatabase)
+			}
+		}
+	}
+}
+
+// movedOn reports whether a file that has yet to be restored is no longer as the undo point holds it.
+func (c *committer) movedOn(change replay.Change) bool {
+	return errors.Is(in(c.cursor, change.Path, func(dir *workspace.Dir, name string) error {
+		if c.placed(dir, change) {
+			return nil
+		}
+		if change.From != nil {
+			_, err := c.check(dir, name, change)
+			return err
+		}
+		if _, err := dir.Lstat(name); err != nil {
+			return err
+		}
+		return errMovedOn
+	}), errMovedOn)
+}
+
 // leave notes a path that could not be restored, if err says so.
 func (c *committer) leave(path string, err error) {
 	if err != nil && !c.stuck[path] {
@@ -80,25 +127,25 @@ func (c *committer) leave(path string, err error) {
 }
 
 // check returns errMovedOn unless what is at a change's path is what the undo point holds.
-func (c *committer) check(dir *workspace.Dir, name string, change replay.Change) error {
+func (c *committer) check(dir *workspace.Dir, name string, change replay.Change) (workspace.Info, error) {
 	info, err := dir.Lstat(name)
 	switch was := change.From; {
 	case err != nil:
-		return err
+		return info, err
 	case info.Kind != was.Kind:
 	case info.Kind == events.Dir, unchanged(was, info):
-		return nil
+		return info, nil
 	case info.Kind == events.Link:
 		if target, err := dir.Readlink(name); err != nil || target == was.Target {
-			return err
+			return info, err
 		}
 	default:
 		defer c.reading.Close()
 		if holds(c.reading, c.hasher, file{change.Path, was}) {
-			return nil
+			return info, nil
 		}
 	}
-	return errMovedOn
+	return info, errMovedOn
 }
 
 // placed reports whether an earlier attempt has moved a change's staged content into place.
@@ -115,7 +162,7 @@ func (c *committer) remove(change replay.Change) error {
 		if c.placed(dir, change) {
 			return nil
 		}
-		if err := c.check(dir, name, change); err != nil {
+		if _, err := c.check(dir, name, change); err != nil {
 			return err
 		}
 		return dir.Remove(name, change.From.Kind == events.Dir)
@@ -129,11 +176,16 @@ func (c *committer) remove(change replay.Change) error {
 func (c *committer) place(change replay.Change) error {
 	return in(c.cursor, change.Path, func(dir *workspace.Dir, name string) error {
 		if c.placed(dir, change) {
+			// Staged content also goes when somebody cleans the folder.
+			info, err := dir.Lstat(name)
+			if err != nil || info.Kind != change.To.Kind || info.Kind != events.Dir && !c.resembles(dir, name, change) {
+				return errUnstaged
+			}
 			return nil
 		}
 		temp := c.tempName(change.Path)
 		if change.From != nil && change.From.Kind != events.Dir && change.To.Kind != events.Dir {
-			if err := c.check(dir, name, change); err == nil {
+			if _, err := c.check(dir, name, change); err == nil {
 				return dir.Replace(temp, name)
 			} else if !workspace.Gone(err) {
 				return err
@@ -143,10 +195,20 @@ func (c *committer) place(change replay.Change) error {
 	})
 }
 
+// resembles reports whether a file or link has the content that a change puts there.
+func (c *committer) resembles(dir *workspace.Dir, name string, change replay.Change) bool {
+	_, err := c.check(dir, name, replay.Change{Path: change.Path, From: change.To})
+	return err == nil
+}
+
 func (c *committer) adjust(change replay.Change) error {
 	return in(c.cursor, change.Path, func(dir *workspace.Dir, name string) error {
-		if err := c.check(dir, name, change); err != nil {
+		info, err := c.check(dir, name, change)
+		if err != nil {
 			return err
+		}
+		if info.Kind == events.File && info.Shared {
+			return c.separate(dir, name, change)
 		}
 		if change.To.Mode != change.From.Mode {
 			if err := dir.Chmod(name, change.To.Mode); err != nil {
@@ -155,6 +217,23 @@ func (c *committer) adjust(change replay.Change) error {
 		}
 		return dir.SetMtime(name, change.To.Mtime)
 	})
+}
+
+// separate adjusts a hard link by replacing it, because its other names, which may lie outside, share its mode and time.
+func (c *committer) separate(dir *workspace.Dir, name string, change replay.Change) error {
+	if c.reader == nil {
+		c.reader = c.store.Reader()
+	}
+	temp := c.tempName(change.Path)
+	_ = dir.Remove(temp, false) // an earlier attempt may have left it
+	err := writeFile(dir, temp, &change.To.State, c.reader, true)
+	if err == nil {
+		err = dir.Replace(temp, name)
+	}
+	if err != nil {
+		_ = dir.Remove(temp, false) // points ignore what is left
+	}
+	return err
 }
 
 // finishFolder gives a folder its mode and time, or else the mode that it had before it was opened to us.

@@ -32,7 +32,7 @@ func (d *differ) compare(path string, before, after *listing.Node, absent bool) 
 		return
 	}
 	op := opOf(before, after, absent || before == nil && path != listing.Root && d.known.Reaches(path))
-	if before == nil || after == nil || before.State != after.State {
+	if before == nil || after == nil || before.State != after.State || lostName(before, after) {
 		d.found = append(d.found, difference{path, op, before, after})
 		d.count(before, -1)
 		d.count(after, 1)
@@ -42,7 +42,7 @@ func (d *differ) compare(path string, before, after *listing.Node, absent bool) 
 	}
 	switch {
 	case listing.SameDir(before, after):
-	case before.Lists() && after != nil && after.Kind == events.Dir && !after.Lists():
+	case before.Lists() && after != nil && !after.Lists() && (after.Kind == events.Dir || after.Skipped == events.SkipUnreadable):
 		// Its contents are no longer watched, which is not to say that they are gone.
 		before.Walk(path, func(_ string, n *listing.Node) bool {
 			if n != before {
@@ -58,6 +58,15 @@ func (d *differ) compare(path string, before, after *listing.Node, absent bool) 
 			}
 		})
 	}
+}
+
+// lostName reports whether a folder has lost a name without its modification time showing it.
+// It is listed all the same, because only its entry can tell a replay when that was.
+func lostName(before, after *listing.Node) (lost bool) {
+	if after.Lists() && after.Held() && before.Stamp.Ctime != after.Stamp.Ctime && !listing.SameDir(before, after) {
+		listing.Pair(before.Children(), after.Children(), func(_ string, _, now *listing.Node) { lost = lost || now == nil })
+	}
+	return lost
 }
 
 func opOf(before, after *listing.Node, absent bool) events.Op {

@@ -14,6 +14,31 @@ const (
 	maxWorkers = 8 // each has buffers of several megabytes
 )
 
+// group is a sync.WaitGroup whose Wait passes on a panic. A hook can then
+// recover it: left to end the process, it would read as a denial.
+type group struct {
+	wg       sync.WaitGroup
+	panicked atomic.Pointer[any]
+}
+
+func (g *group) Go(work func()) {
+	g.wg.Go(func() {
+		defer func() {
+			if why := recover(); why != nil {
+				kept := why
+				g.panicked.Store(&kept)
+			}
+		}()
+		work()
+	})
+}
+
+func (g *group) Wait() {
+	if g.wg.Wait(); g.panicked.Load() != nil {
+		panic(*g.panicked.Load())
+	}
+}
+
 // worker is one goroutine's share of a job.
 type worker struct {
 	do    func(i int) error
@@ -54,7 +79,7 @@ func inParallel(n int, size func(i int) int64, hire func() (worker, error)) erro
 			}
 		}
 	}
-	var wg sync.WaitGroup
+	var wg group
 	for range min(runtime.GOMAXPROCS(0), maxWorkers, n) - 1 {
 		wg.Go(work)
 	}

@@ -22,9 +22,10 @@ var errStopped = errors.New("out of time")
 
 // unread is a file whose content the new tree still lacks.
 type unread struct {
-	dir    string
-	node   *listing.Node
-	secret bool
+	dir     string
+	node    *listing.Node
+	atStake bool          // it is about to be deleted or overwritten
+	known   *listing.Node // what the last point holds, if the file seems not to have changed since
 }
 
 // readAll reads the queued files until it is told to stop.
@@ -34,7 +35,7 @@ func (s *scan) readAll() error {
 	prefix := filepath.ToSlash(s.w.Root) + "/"
 	for _, f := range s.unread {
 		total += f.node.Size
-		if f.secret = f.secret || events.CredentialPath(prefix+listing.Join(f.dir, f.node.Name)); f.secret {
+		if f.node.Secret = f.node.Secret || events.CredentialPath(prefix+listing.Join(f.dir, f.node.Name)); f.node.Secret {
 			secrets = append(secrets, f)
 		} else {
 			others = append(others, f)
@@ -59,9 +60,6 @@ func (s *scan) readAll() error {
 			cursor := workspace.NewCursor(s.root)
 			return worker{close: cursor.Close, do: func(i int) error {
 				defer meter.add(files[i].node.Size)
-				if s.stopped() {
-					return nil
-				}
 				return s.read(cursor, writer, files[i])
 			}}, err
 		})
@@ -75,13 +73,15 @@ func (s *scan) readAll() error {
 // read fills in a file's node, or the reason why it cannot be held. An error is the store's.
 func (s *scan) read(cursor *workspace.Cursor, writer *blobs.Writer, f unread) error {
 	n := f.node
-	for range readTries {
+	// A stored copy that a call will leave as the only one is read back. A restore does that itself, for just what it overwrites.
+	writer.Distrust = f.atStake && s.req.Reason != events.BeforeRestore
+	for try := 0; try < readTries && !s.stopped(); try++ {
 		asked := time.Now().UnixNano()
 		info, content, err := readFile(cursor, f.dir, n.Name, func(file *os.File, info workspace.Info) (blobs.Content, error) {
 			if info.Size > s.w.Limits.MaxFileBytes {
 				return blobs.Content{}, errChanged
 			}
-			return writer.Put(stoppable{file, s}, info.Size, f.secret)
+			return writer.Put(stoppable{file, s}, info.Size, n.Secret)
 		})
 		var source *blobs.SourceError
 		switch {
@@ -101,6 +101,11 @@ func (s *scan) read(cursor *workspace.Cursor, writer *blobs.Writer, f unread) er
 			return err
 		}
 		break
+	}
+	if n.Skipped == events.SkipPending && f.known != nil {
+		// The last version is better than none, but the point does not vouch for it.
+		*n = *f.known
+		s.cut.Store(true)
 	}
 	return nil
 }

@@ -51,13 +51,17 @@ func (k *Keeper) Restore(r Restore) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Paths = replay.WithDatabases(r.Paths, func(path string) bool {
+	if moment.Root.Kind == "" {
+		return nil, &Refusal{Reason: r.Root + " did not exist at that point", Hint: `"wakebook points" lists the earlier ones`}
+	}
+	isFile := func(path string) bool {
 		if n := moment.Root.Find(path); n != nil {
 			return n.Kind == events.File
 		}
 		info, err := os.Lstat(workspace.Abs(r.Root, path))
 		return err == nil && info.Mode().IsRegular()
-	})
+	}
+	r.Paths, r.Except = replay.WithDatabases(r.Paths, isFile), replay.WithDatabases(r.Except, isFile)
 	if r.To != "" {
 		return k.restoreTo(r, moment)
 	}
@@ -67,8 +71,9 @@ func (k *Keeper) Restore(r Restore) (*Restored, error) {
 	if r.Confirm {
 		return k.restoreInPlace(r)
 	}
-	now, release, err := k.look(r.Root, r.request())
-	defer release()
+	w := &Workspace{Keeper: k, Root: r.Root, cache: new(listing.Cache)}
+	defer func() { w.cache.Close() }()
+	now, err := r.before(w.look)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +94,17 @@ func (r Restore) request() Request {
 	req.Fresh = req.Named
 	req.Whole = !workspace.Broad(r.Root)
 	return req
+}
+
+// before takes the point before r. In a workspace with too many files, the chosen paths will do.
+func (r Restore) before(take func(Request) (*Point, error)) (*Point, error) {
+	req := r.request()
+	p, err := take(req)
+	if errors.Is(err, ErrTooManyFiles) && len(r.Paths) > 0 {
+		req.Whole = false
+		return take(req)
+	}
+	return p, err
 }
 
 func scopeOf(paths []string) *listing.Scope {
@@ -119,8 +135,10 @@ func (r Restore) plan(now *listing.Node, then *replay.Moment) (*Restored, error)
 }
 
 func checkBranch(r Restore, p *replay.Point) error {
-	if workspace.Broad(r.Root) && len(r.Paths) == 0 {
-		return &Refusal{Reason: r.Root + " is too wide to restore whole: only files that calls named were captured", Hint: "name the paths to restore"}
+	for _, path := range r.request().Named {
+		if dir := workspace.Abs(r.Root, path); workspace.Broad(dir) {
+			return &Refusal{Reason: dir + " is too wide to restore whole: only files that calls named were captured", Hint: "name the paths to restore"}
+		}
 	}
 	repo := workspace.FindRepo(r.Root)
 	if r.AnyBranch || repo == nil {
@@ -155,12 +173,7 @@ func (k *Keeper) restoreInPlace(r Restore) (*Restored, error) {
 	if err := os.MkdirAll(r.Root, 0o777); err != nil {
 		return nil, err
 	}
-	undo, err := w.Take(r.request())
-	if errors.Is(err, ErrTooManyFiles) && len(r.Paths) > 0 {
-		req := r.request()
-		req.Whole = false
-		undo, err = w.Take(req)
-	}
+	undo, err := r.before(w.Take)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was restored, because the point to undo it could not be taken: %w", err)
 	}
@@ -226,6 +239,9 @@ func (k *Keeper) restoreTo(r Restore, moment *replay.Moment) (*Restored, error) 
 	if !r.Confirm {
 		return done, k.checkContent(done.Changes)
 	}
+	if err := os.MkdirAll(r.To, 0o777); err != nil {
+		return nil, err
+	}
 	job := &job{Keeper: k, dir: r.To, plan: done.Plan}
 	job.intent = events.New(events.Origin{Workspace: r.Root}, r.started(&moment.Point)).CausedBy(moment.Point.ID)
 	// This is the way out of a full or read-only disk, so it goes on unrecorded.
@@ -236,9 +252,6 @@ func (k *Keeper) restoreTo(r Restore, moment *replay.Moment) (*Restored, error) 
 	}
 	if job.unrecorded = err != nil; job.unrecorded {
 		k.notify("this restore could not be recorded: %v", err)
-	}
-	if err := os.MkdirAll(r.To, 0o777); err != nil {
-		return nil, job.rollBack(err)
 	}
 	return done, job.run()
 }

@@ -71,10 +71,12 @@ func (s *scan) run(tree *listing.Node) (*listing.Node, error) {
 	defer s.ignores.Close()
 	fresh := listing.NewScope(s.req.Fresh...)
 	if len(s.req.Named) > 0 {
-		if tree, err = s.pass(tree, listing.NewScope(s.req.Named...), fresh); err != nil {
+		named := listing.NewScope(s.req.Named...)
+		if tree, err = s.pass(tree, named, fresh); err != nil {
 			return nil, err
 		}
-		if fresh = nil; !s.cut.Load() {
+		fresh = listing.NewScope(slices.DeleteFunc(slices.Clone(s.req.Fresh), named.Covers)...)
+		if !s.cut.Load() {
 			s.examined = s.req.Named
 		}
 	}
@@ -129,7 +131,7 @@ func (s *scan) entry(at place, name string, info workspace.Info, old *listing.No
 		}
 		return n
 	}
-	n.Mode, n.Size, n.Skipped = info.Mode, info.Size, events.SkipTooLarge
+	n.Mode, n.Size, n.Skipped, n.Secret = info.Mode, info.Size, events.SkipTooLarge, old != nil && old.Secret
 	if !tooLarge {
 		n.Skipped, n.Stamp.Trusted = events.SkipPending, false
 	}
@@ -206,6 +208,10 @@ func (s *scan) list(at place, name string, info workspace.Info, old *listing.Nod
 			n.State, n.Stamp = old.State, old.Stamp
 		}
 		merge(olds, at.scope.Names(), true, add)
+		// The call will move this folder's times, and hide that any name was removed before it began.
+		if s.req.Reason == events.BeforeCall && old.Lists() && old.Held() && old.Stamp.Ctime != info.Ctime && dropRemoved(at, names, next) {
+			n.Mode, n.Mtime, n.Stamp = info.Mode, info.Mtime, listing.Stamp{Ctime: info.Ctime}
+		}
 	case s.stamped && info.Device == s.device && unchanged(old, info) && old.Held() && !at.fresh.All():
 		n.State, n.Stamp, names = old.State, old.Stamp, make([]string, 0, len(olds))
 		merge(olds, nil, true, add)
@@ -223,7 +229,7 @@ func (s *scan) list(at place, name string, info workspace.Info, old *listing.Nod
 	}
 
 	s.children(at, names, next)
-	if n.Dir = s.gather(at.path, olds, next); n.Dir == sameDir {
+	if n.Dir = s.gather(at, olds, next); n.Dir == sameDir {
 		if n.Dir = nil; old != nil {
 			if n.Dir = old.Dir; *n == *old {
 				return old
@@ -231,6 +237,17 @@ func (s *scan) list(at place, name string, info workspace.Info, old *listing.Nod
 		}
 	}
 	return n
+}
+
+// dropRemoved clears the old nodes of the names that a folder no longer has, and reports whether it could tell.
+func dropRemoved(at place, names []string, next []*listing.Node) bool {
+	listed, err := at.dir.Names()
+	for i := 0; err == nil && i < len(names); i++ {
+		if _, there := slices.BinarySearch(listed, names[i]); !there {
+			next[i] = nil
+		}
+	}
+	return err == nil
 }
 
 // merge offers each of names with its old node, in order, and with keepOld the other old nodes too.
@@ -266,12 +283,15 @@ func (s *scan) marked(at place, names []string) bool {
 
 // children replaces each old node in next with the new one.
 func (s *scan) children(at place, names []string, next []*listing.Node) {
-	var wg sync.WaitGroup
+	var wg group
 	defer wg.Wait()
 	fork := func(work func()) {
 		select {
 		case s.spare <- struct{}{}:
-			wg.Go(func() { work(); <-s.spare })
+			wg.Go(func() {
+				defer func() { <-s.spare }()
+				work()
+			})
 		default:
 			work()
 		}
@@ -312,7 +332,7 @@ func (s *scan) children(at place, names []string, next []*listing.Node) {
 var sameDir = new(listing.Dir)
 
 // gather makes a folder of the new nodes, and queues its files that need reading.
-func (s *scan) gather(path string, olds []listing.Node, next []*listing.Node) *listing.Dir {
+func (s *scan) gather(at place, olds []listing.Node, next []*listing.Node) *listing.Dir {
 	next = slices.DeleteFunc(next, func(n *listing.Node) bool { return n == nil })
 	same := len(next) == len(olds)
 	for i := 0; same && i < len(next); i++ {
@@ -328,9 +348,13 @@ func (s *scan) gather(path string, olds []listing.Node, next []*listing.Node) *l
 		if n.Kind != events.File || n.Skipped != events.SkipPending {
 			continue
 		}
-		if at, ok := listing.Search(olds, n.Name); !ok || n != &olds[at] {
-			queue = append(queue, unread{dir: path, node: &nodes[i], secret: ok && olds[at].Secret})
+		f := unread{dir: at.path, node: &nodes[i], atStake: at.fresh.Child(n.Name).All()}
+		if was, ok := listing.Search(olds, n.Name); ok && n == &olds[was] {
+			continue // it is out of scope
+		} else if ok && f.atStake && s.req.Stop != nil && olds[was].Held() && unchanged(&olds[was], described(n)) {
+			f.known = new(olds[was])
 		}
+		queue = append(queue, f)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -24,6 +24,11 @@ func unchanged(n *listing.Node, info workspace.Info) bool {
 		n.Mtime == info.Mtime && (n.Kind != events.File || n.Size == info.Size) && (n.Kind == events.Link || n.Mode == info.Mode)
 }
 
+// described returns what the file system said of the path that n was just made for.
+func described(n *listing.Node) workspace.Info {
+	return workspace.Info{Kind: n.Kind, Mode: n.Mode, Size: n.Size, Mtime: n.Mtime, Ctime: n.Stamp.Ctime, Inode: n.Stamp.Inode}
+}
+
 // successor starts the node that replaces old, keeping who wrote it until a difference is found.
 func successor(name string, old *listing.Node, kind events.Kind) *listing.Node {
 	n := &listing.Node{Name: name, State: events.State{Kind: kind}}

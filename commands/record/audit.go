@@ -49,6 +49,6 @@ func (rec *Recorder) failClosed(judged *events.CallJudged, verdict *guard.Verdic
 	verdict.Decision = events.BlockedHard
 	verdict.Findings = append(verdict.Findings, guard.Finding{Rule: "audit-failed", Reason: "auditFailClosed is set, and the call could not be recorded: " + why.Error()})
 	judged.Decision = verdict.Decision
-	judged.Findings, judged.Reasons = explain(verdict.Findings)
+	judged.Findings, judged.Reasons = rec.explain(verdict.Findings)
 	return true
 }

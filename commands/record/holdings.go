@@ -25,7 +25,7 @@ func (h holdings) Walk(path string, visit func(path string, s *events.State) boo
 		switch {
 		case found:
 			node.Walk(listing.Root, func(below string, n *listing.Node) bool { return visit(workspace.Abs(path, below), &n.State) })
-		case node.Kind == events.Dir && !node.Lists():
+		case node.Kind == events.Dir && !node.Lists(), node.Skipped == events.SkipUnreadable:
 			// It lies in a folder that points leave out.
 			visit(path, &events.State{Kind: events.Dir, Skipped: node.Skipped})
 		}

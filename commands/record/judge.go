@@ -88,8 +88,8 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 
 	approval := rec.approval(judged, &verdict)
 	judged.Decision, judged.Policy = verdict.Decision, rec.settings.Guard.Fingerprint()
-	judged.Findings, judged.Reasons = explain(verdict.Findings)
-	judged.Waived, judged.Waivers = explain(verdict.Waived)
+	judged.Findings, judged.Reasons = rec.explain(verdict.Findings)
+	judged.Waived, judged.Waivers = rec.explain(verdict.Waived)
 	event := events.New(rec.origin, *judged).CausedBy(approval)
 	if err := rec.copyToAudit(event, judged, plainHash); err != nil && rec.failClosed(judged, &verdict, err) {
 		event = events.New(rec.origin, *judged)
@@ -108,16 +108,7 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 
 // describe returns what is kept of a call, and the plain hash of its text.
 func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*events.CallJudged, events.Hash) {
-	judged := &events.CallJudged{Tool: events.Cut(call.Tool, maxPreview), Kind: string(call.Kind), Within: os.Getenv(runVariable), Reads: rec.shown(result.Reads())}
-	var written []string
-	for _, target := range result.Targets() {
-		written = append(written, target.Path)
-	}
-	judged.Paths = rec.shown(written)
-	if dir := rec.env().Dir; dir != rec.origin.Workspace && workspace.Resolve(dir) != rec.origin.Workspace {
-		judged.Cwd = rec.shown([]string{dir})[0]
-	}
-
+	judged := &events.CallJudged{Tool: events.Cut(call.Tool, maxPreview), Kind: string(call.Kind), Within: os.Getenv(runVariable)}
 	text := call.Command
 	switch call.Kind {
 	case effects.Argv:
@@ -140,19 +131,28 @@ func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*event
 	if call.Kind == effects.Argv && !strings.Contains(text, "<<") && !strings.Contains(text, "\n") {
 		whole = preview // it has no body to leave out
 	}
-	judged.Preview = events.Cut(redact(preview), maxPreview)
+	judged.Preview = events.Cut(rec.learn(preview), maxPreview)
 	if rec.settings.Guard.AuditIncludeCommand && call.Kind != effects.Patch {
-		if judged.Command = events.Cut(redact(whole), maxCommand); judged.Command == judged.Preview {
+		if judged.Command = events.Cut(rec.redact(whole), maxCommand); judged.Command == judged.Preview {
 			judged.Command = ""
 		}
 	}
 	judged.Exact = whole != "" && whole == cmp.Or(judged.Command, judged.Preview)
+
+	var written []string
+	for _, target := range result.Targets() {
+		written = append(written, target.Path)
+	}
+	judged.Paths, judged.Reads = rec.shown(written), rec.shown(result.Reads())
+	if dir := rec.env().Dir; dir != rec.origin.Workspace && workspace.Resolve(dir) != rec.origin.Workspace {
+		judged.Cwd = rec.shown([]string{dir})[0]
+	}
 	return judged, plain
 }
 
-func explain(findings []guard.Finding) (rules, reasons []string) {
+func (rec *Recorder) explain(findings []guard.Finding) (rules, reasons []string) {
 	for _, f := range findings[:min(len(findings), maxFindings)] {
-		rules, reasons = append(rules, f.Rule), append(reasons, events.Cut(redact(f.Reason), maxReason))
+		rules, reasons = append(rules, f.Rule), append(reasons, events.Cut(rec.redact(f.Reason), maxReason))
 	}
 	return rules, reasons
 }
@@ -190,7 +190,7 @@ func (rec *Recorder) announce(v guard.Verdict, event events.ID) {
 		return
 	}
 	const maxTold = 5
-	rules, reasons := explain(v.Findings[:min(len(v.Findings), maxTold)])
+	rules, reasons := rec.explain(v.Findings[:min(len(v.Findings), maxTold)])
 	for i := range rules {
 		lead += "\n[" + rules[i] + "] " + reasons[i]
 	}

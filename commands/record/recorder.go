@@ -37,6 +37,7 @@ type Recorder struct {
 	store    string
 	keeper   *points.Keeper // nil if the store cannot be opened
 	state    *live.State
+	secrets  []string // variables whose values are redacted, once they have been gathered
 
 	mu     sync.Mutex
 	answer receipts.Answer
@@ -67,7 +68,7 @@ func (rec *Recorder) rule(ruling receipts.Ruling, reason string, verdict events.
 func (rec *Recorder) notify(message string) {
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
-	if message = "wakebook: " + redact(message); !slices.Contains(rec.answer.Notices, message) {
+	if message = "wakebook: " + events.RedactValues(message, os.Environ()); !slices.Contains(rec.answer.Notices, message) {
 		rec.answer.Notices = append(slices.Clip(rec.answer.Notices), message)
 	}
 }
@@ -80,7 +81,7 @@ func (rec *Recorder) Reject(host receipts.Host, why error) {
 	rec.Failed(why)
 	if rec.open() == nil {
 		origin := events.Origin{Host: host.Name(), Workspace: rec.locate("")}
-		_ = rec.keeper.Journal.Append(events.New(origin, events.RecordingFailed{Error: redact(why.Error())})) // the person has been told
+		_ = rec.keeper.Journal.Append(events.New(origin, events.RecordingFailed{Error: rec.redact(why.Error())})) // the person has been told
 	}
 }
 
@@ -94,8 +95,9 @@ func (rec *Recorder) Hook(r *receipts.Report) {
 		rec.rule(receipts.Ask, "wakebook could not judge this call.", events.ID{})
 	}
 	err := rec.open()
-	rec.origin.Workspace = cmp.Or(rec.Workspace, rec.session().Workspace)
-	rec.origin.Workspace = cmp.Or(rec.origin.Workspace, rec.locate(r.Project))
+	if rec.origin.Workspace = cmp.Or(rec.Workspace, rec.session().Workspace); rec.origin.Workspace == "" {
+		rec.origin.Workspace = rec.locate(r.Project)
+	}
 	_, starts := r.Fact.(events.SessionStarted)
 	rec.configure(starts || r.Starting != nil)
 	switch {
@@ -158,5 +160,3 @@ func (rec *Recorder) configure(tell bool) {
 func (rec *Recorder) session() *live.Session { return rec.state.Session(rec.origin.Session) }
 
 func (rec *Recorder) home() *live.Workspace { return rec.state.Workspace(rec.origin.Workspace) }
-
-func redact(text string) string { return events.RedactValues(text, os.Environ()) }

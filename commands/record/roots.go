@@ -89,7 +89,10 @@ func (rec *Recorder) claims(r *effects.Result, roots []string) []*claim {
 			rel, _ := workspace.Rel(c.Root, path)
 			// A program does not always do just what its arguments say, so a shell's root is examined whole.
 			c.Bounded = c.Bounded && (bounded || !own)
-			c.name(rel, target)
+			// A shell may have put a secret in the name. A point lists the names that files really have, and no others.
+			if bounded || rec.redact(rel) == rel || exists(path) {
+				c.name(rel, target)
+			}
 		}
 		// Deleting a folder above a root takes the root with it.
 		for _, root := range roots {
@@ -123,13 +126,16 @@ func writesAnywhere(e *effects.Effect) bool {
 	return true
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 func (c *claim) name(rel string, target effects.Target) {
 	c.bytes += len(rel)
 	switch {
 	case c.bytes > maxNamed:
 		c.Bounded = c.Bounded && workspace.Broad(c.Root)
-	case !c.Bounded && redact(rel) != rel:
-		// A variable put a secret in the name. The whole point finds the file if there is one.
 	case target.Pattern:
 		c.Patterns = append(c.Patterns, rel)
 	default:
@@ -152,7 +158,7 @@ func (rec *Recorder) shown(paths []string) []string {
 				rel = path
 			}
 		}
-		shown = append(shown, events.Cut(redact(rel), maxLength))
+		shown = append(shown, events.Cut(rec.redact(rel), maxLength))
 	}
 	return shown
 }

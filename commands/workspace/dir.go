@@ -19,6 +19,7 @@ type Info struct {
 	Ctime  int64
 	Inode  uint64
 	Device uint64
+	Shared bool // it has other names too, if that is known
 }
 
 func renameIfAbsent(d *Dir, from, to string) error {

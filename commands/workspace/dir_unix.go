@@ -88,7 +88,7 @@ func infoOf(st *unix.Stat_t) Info {
 	info.Device = uint64(st.Dev) //nolint:unconvert // signed on macOS
 	switch mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		info.Kind = events.File
+		info.Kind, info.Shared = events.File, st.Nlink > 1
 	case unix.S_IFDIR:
 		info.Kind = events.Dir
 	case unix.S_IFLNK:

@@ -18,6 +18,7 @@ import (
 type HeadMove struct {
 	top   string
 	blobs map[string]string // path in the repository to its object afterwards; zeros if removed
+	above map[string]bool   // the folders that hold those paths, or held them
 }
 
 // Move works out what a checkout, pull, rebase or reset did between two
@@ -26,7 +27,7 @@ func (r *Repo) Move(before, after string) *HeadMove {
 	if r == nil || before == "" || after == "" || before == after {
 		return nil
 	}
-	m := &HeadMove{top: r.Top, blobs: map[string]string{}}
+	m := &HeadMove{top: r.Top, blobs: map[string]string{}, above: map[string]bool{}}
 	for _, hop := range r.hops(before, after) {
 		out, err := r.output("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", hop[0], hop[1])
 		if err != nil {
@@ -36,6 +37,9 @@ func (r *Repo) Move(before, after string) *HeadMove {
 		for fields := strings.Split(string(out), "\x00"); len(fields) > 1; fields = fields[2:] {
 			if change := strings.Fields(fields[0]); len(change) == 5 {
 				m.blobs[fields[1]] = change[3]
+				for dir := fields[1]; strings.Contains(dir, "/"); m.above[dir] = true {
+					dir = dir[:strings.LastIndexByte(dir, '/')]
+				}
 			}
 		}
 	}
@@ -74,6 +78,9 @@ func (m *HeadMove) Explains(path string, kind events.Kind) bool {
 	}
 	rel, _ := Rel(m.top, path)
 	object, moved := m.blobs[rel]
+	if m.above[rel] && (kind == events.Dir || kind == "" && !moved) {
+		return true
+	}
 	if removed := strings.Trim(object, "0") == ""; !moved || removed || kind == "" {
 		return moved && removed && kind == ""
 	}

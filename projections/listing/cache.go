@@ -113,6 +113,7 @@ func (c *Cache) Save(path string, point events.ID, root *Node) error {
 		s := saver{out: bufio.NewWriterSize(io.NewOffsetWriter(f, c.size), 32<<10), at: c.size, keep: c}
 		return s.finish(point, root, c.compact)
 	}
+	disk.RemoveTemps(path)
 	return disk.ReplaceCache(path, func(w io.Writer) error {
 		s := saver{out: bufio.NewWriterSize(w, 64<<10)}
 		err := errors.Join(s.finish(point, root, 0), c.Err())

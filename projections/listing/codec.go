@@ -70,6 +70,10 @@ func (c *Cache) decode(block []byte, offset int64, nodes []Node) ([]Node, bool) 
 	for i := range nodes {
 		n := &nodes[i]
 		*n = Node{Name: string(f.Text())}
+		// Only the workspace itself, alone in its block, has no name.
+		if !validName(n.Name) && (n.Name != "" || count > 1) || i > 0 && nodes[i-1].Name >= n.Name {
+			return nil, false
+		}
 		if len(f.Rest) < fixedSize || int(f.Rest[1]) >= len(kinds) {
 			return nil, false
 		}

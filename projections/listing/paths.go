@@ -23,6 +23,11 @@ func Split(path string) (dir, name string) {
 	return path[:i], path[i+1:]
 }
 
+// validName reports whether name is one step that stays beneath its folder.
+func validName(name string) bool {
+	return name != "" && name != "." && name != ".." && strings.IndexByte(name, '/') < 0
+}
+
 // Under reports whether path is dir or lies beneath it.
 func Under(path, dir string) bool {
 	return dir == Root || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')

@@ -136,7 +136,7 @@ func (n *Node) Apply(path string, state events.State) {
 	if path != Root {
 		dir, name := Split(path)
 		parent := n.Find(dir)
-		if !parent.Lists() || name == "" || name == "." || name == ".." {
+		if !parent.Lists() || !validName(name) {
 			return
 		}
 		nodes := parent.Children()

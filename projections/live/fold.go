@@ -55,6 +55,11 @@ func (s *State) foldSession(e *events.Event) {
 		session.Done = slices.DeleteFunc(session.Done, func(d Done) bool { return d.Subagent == e.Subagent })
 		if turn, ok := events.As[events.TurnEnded](e); ok && turn.Jobs == 0 {
 			s.endJobs(e, session, events.HostJob)
+			// The point at the end of the turn, just before this event, saw all that they did.
+			if w := s.workspaces.peek(e.Workspace); len(w.Jobs) > 0 && w.Latest.Whole && w.Latest.Reason == events.TurnEnd && !w.Unsettled {
+				w = s.workspaces.edit(e.Workspace, e.Seq)
+				w.Jobs = slices.DeleteFunc(w.Jobs, func(j Job) bool { return j.Ended })
+			}
 		}
 	case events.TypeSessionEnded:
 		s.endJobs(e, session, events.HostJob, events.ShellJob)

@@ -23,6 +23,12 @@ func (Host) Name() string { return "claude-code" }
 // sessionEndPatience is the host's default time-out for a SessionEnd hook.
 const sessionEndPatience = 1500 * time.Millisecond
 
+// preToolUse is the only event that is answered with a ruling.
+const preToolUse = "PreToolUse"
+
+// maxName bounds an ID or a name, which is repeated in every event and kept in the hook's cache.
+const maxName = 256
+
 // fields is a JSON object. As in the host, the last of two equal keys counts.
 type fields map[string]gjson.Result
 
@@ -40,19 +46,22 @@ func fieldsOf(object gjson.Result) fields {
 // text returns a string field, or "" for one of any other type.
 func (f fields) text(key string) string { return f[key].Str }
 
+// name returns a string field that should be short.
+func (f fields) name(key string) string { return events.Cut(f.text(key), maxName) }
+
 // Parse implements receipts.Host.
 func (h Host) Parse(payload gjson.Result, getenv func(string) string) (*receipts.Report, error) {
 	f := fieldsOf(payload)
 	r := &receipts.Report{
 		Event:   f.text("hook_event_name"),
-		Origin:  events.Origin{Host: h.Name(), Session: f.text("session_id"), Subagent: f.text("agent_id")},
+		Origin:  events.Origin{Host: h.Name(), Session: f.name("session_id"), Subagent: f.name("agent_id")},
 		Cwd:     f.text("cwd"),
 		Project: getenv("CLAUDE_PROJECT_DIR"),
 	}
 	switch r.Event {
 	case "":
 		return nil, errors.New("the hook's payload has no hook_event_name")
-	case "PreToolUse":
+	case preToolUse:
 		call := readCall(f)
 		if r.Starting = &call; call.Tool == "" {
 			return nil, errors.New("the PreToolUse payload has no tool_name")

@@ -20,13 +20,13 @@ type decision struct {
 }
 
 // Reply implements receipts.Host.
-func (Host) Reply(r *receipts.Report, a receipts.Answer) []byte {
+func (Host) Reply(_ *receipts.Report, a receipts.Answer) []byte {
 	out := reply{Message: strings.Join(a.Notices, "\n")}
 	switch a.Ruling {
 	case receipts.Ask:
-		out.Output = &decision{r.Event, "ask", a.Reason}
+		out.Output = &decision{preToolUse, "ask", a.Reason}
 	case receipts.Deny:
-		out.Output = &decision{r.Event, "deny", a.Reason}
+		out.Output = &decision{preToolUse, "deny", a.Reason}
 	}
 	if out == (reply{}) {
 		return nil

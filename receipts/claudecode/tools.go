@@ -10,7 +10,7 @@ import (
 
 // readCall says what a tool's arguments mean. A tool that is not listed here may write anything.
 func readCall(f fields) receipts.Call {
-	c := receipts.Call{ID: f.text("tool_use_id"), Tool: f.text("tool_name"), Kind: "other"}
+	c := receipts.Call{ID: f.name("tool_use_id"), Tool: f.text("tool_name"), Kind: "other"}
 	in := fieldsOf(f["tool_input"])
 	switch c.Tool {
 	case "Bash":
