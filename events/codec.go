@@ -16,10 +16,12 @@ const MaxRecord = 1 << 20
 
 // A record is an array of envelopeFields values. The first is the sequence
 // number, always nine bytes wide, so that it can be set under the journal's
-// lock without encoding the event again.
+// lock without encoding the event again. A stub has one more value, its leaf.
 const (
 	envelopeFields = 12
 	seqEnd         = 10
+	leafSize       = 32
+	leafHeader     = 2
 )
 
 // ErrMalformed reports bytes that are not what this package writes.
@@ -84,9 +86,13 @@ func (e *Event) AppendRecord(dst []byte) []byte {
 	if e.Cause.IsZero() {
 		cause = nil
 	}
+	fields := envelopeFields
+	if e.Leaf != nil {
+		fields++
+	}
 	dst = encode(dst, func(enc *encoder) error {
 		return errors.Join(
-			enc.EncodeArrayLen(envelopeFields),
+			enc.EncodeArrayLen(fields),
 			enc.EncodeUint64(e.Seq),
 			enc.EncodeBytes(e.ID[:]),
 			enc.EncodeInt(int64(e.Time)),
@@ -100,7 +106,19 @@ func (e *Event) AppendRecord(dst []byte) []byte {
 			enc.EncodeBytes(cause),
 		)
 	})
-	return append(dst, e.Data...)
+	if dst = append(dst, e.Data...); e.Leaf != nil {
+		dst = append(append(dst, msgpcode.Bin8, leafSize), e.Leaf[:leafSize]...)
+	}
+	return dst
+}
+
+// RecordLeaf returns the leaf hash that a stub ends with, and nil for any other record.
+func RecordLeaf(record []byte) []byte {
+	at := len(record) - leafSize - leafHeader
+	if at < seqEnd || record[0] != msgpcode.FixedArrayLow|(envelopeFields+1) || record[at] != msgpcode.Bin8 || record[at+1] != leafSize {
+		return nil
+	}
+	return record[at+leafHeader:]
 }
 
 // RecordSeq returns the sequence number that a record starts with.
@@ -114,12 +132,15 @@ func RecordSeq(record []byte) (uint64, bool) {
 // SetRecordSeq numbers a record that AppendRecord made.
 func SetRecordSeq(record []byte, seq uint64) { binary.BigEndian.PutUint64(record[2:seqEnd], seq) }
 
-// Decode replaces e with the envelope of record. Data points into record and
-// is checked only when it is read. Decoding a run of records into one Event
+// Decode replaces e with the envelope of record. Leaf and Data point into record,
+// and Data is checked only when it is read. Decoding a run of records into one Event
 // shares the strings that repeat.
 func (e *Event) Decode(record []byte) error {
 	seq, ok := RecordSeq(record)
-	if !ok || record[0] != msgpcode.FixedArrayLow|envelopeFields {
+	if e.Leaf = RecordLeaf(record); e.Leaf != nil {
+		record = record[:len(record)-leafSize-leafHeader]
+	}
+	if !ok || e.Leaf == nil && record[0] != msgpcode.FixedArrayLow|envelopeFields {
 		return ErrMalformed
 	}
 	c := cursor{rest: record[seqEnd:]}

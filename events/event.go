@@ -55,6 +55,8 @@ type Event struct {
 	Origin
 	Cause ID     // the event that led to this one, or zero
 	Data  []byte // the payload: one msgpack map
+	// Leaf is set in a stub, which forget has put in place of a record. It is that record's leaf hash.
+	Leaf []byte
 }
 
 // Payload is the typed body of an event.

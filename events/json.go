@@ -22,6 +22,9 @@ func (e *Event) AppendJSON(b []byte) ([]byte, error) {
 	b = appendText(append(b, `,"subagent":`...), e.Subagent)
 	b = appendText(append(b, `,"call":`...), e.Call)
 	b = appendID(append(b, `,"cause":`...), e.Cause)
+	if e.Leaf != nil {
+		b = append(b, `,"erased":true`...)
+	}
 	c := cursor{rest: e.Data}
 	b = c.appendJSON(append(b, `,"data":`...), 0)
 	if !c.done() {

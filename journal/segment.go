@@ -54,13 +54,7 @@ func (j *Journal) readSegmentNames() ([]segment, error) {
 }
 
 func (j *Journal) segments() ([]segment, error) {
-	if !j.Exists() {
-		return nil, nil
-	}
-	// Where the lock cannot be had, the store is read-only and nothing moves.
-	if unlock, err := disk.Share(j.LockPath("journal")); err == nil {
-		defer unlock()
-	}
+	defer j.Share("journal")()
 	return j.readSegmentNames()
 }
 

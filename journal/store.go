@@ -85,6 +85,17 @@ func (j *Journal) Path(elem ...string) string {
 // LockPath returns the place of the named lock.
 func (j *Journal) LockPath(name string) string { return j.Path("locks", name) }
 
+// Share waits for the named lock, as one of its readers. They go on without it
+// where it cannot be had: the store is then missing or read-only, and nothing moves.
+func (j *Journal) Share(name string) (release func()) {
+	if j.Exists() {
+		if unlock, err := disk.Share(j.LockPath(name)); err == nil {
+			return unlock
+		}
+	}
+	return func() {}
+}
+
 // Exists reports whether anything was ever written to the store.
 func (j *Journal) Exists() bool {
 	_, err := os.Stat(j.Path("journal"))

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxHookSeconds = 5
+	maxKeepDays    = 36_500 // more is as good as for ever, and would overflow a duration
 	maxPathBytes   = 4096
 )
 
@@ -49,6 +50,8 @@ var keys = sync.OnceValue(func() []key {
 		{"points", "maxFiles", false, whole(1, func(p *Points, n int64) { p.MaxFiles = int(min(n, math.MaxInt)) })},
 		{"points", "hookSeconds", false, setHookSeconds},
 		{"points", "minFreeBytes", false, whole(0, func(p *Points, n int64) { p.MinFreeBytes = n })},
+		{"points", "keepDays", false, whole(0, func(p *Points, n int64) { p.KeepDays = int(min(n, maxKeepDays)) })},
+		{"points", "maxStoreBytes", false, whole(1, func(p *Points, n int64) { p.MaxStoreBytes = n })},
 		replacedByStore("stateDir"),
 		replacedByStore("receiptRoot"),
 		replacedByStore("harnessRoot"),

@@ -50,13 +50,16 @@ type Points struct {
 	MaxFiles     int     // files in one workspace
 	HookSeconds  float64 // the time that a hook spends on a point
 	MinFreeBytes int64   // no new content is captured with less free disk
+
+	KeepDays      int   // gc expires older points
+	MaxStoreBytes int64 // gc keeps the packs within this size
 }
 
 // Default returns the settings that apply when there is no file.
 func Default() Settings {
 	return Settings{
 		Guard:  Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
-		Points: Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30},
+		Points: Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
 	}
 }
 
@@ -93,5 +96,6 @@ func (s Settings) protections() Settings {
 	safe.Points.MaxFileBytes = max(safe.Points.MaxFileBytes, s.Points.MaxFileBytes)
 	safe.Points.MaxFiles = max(safe.Points.MaxFiles, s.Points.MaxFiles)
 	safe.Points.HookSeconds = max(safe.Points.HookSeconds, s.Points.HookSeconds)
+	safe.Points.MaxStoreBytes = max(safe.Points.MaxStoreBytes, s.Points.MaxStoreBytes)
 	return safe
 }

@@ -24,9 +24,11 @@ func Lock(path string) (Unlock, error) { return acquire(path, (*flock.Flock).Loc
 func Share(path string) (Unlock, error) { return acquire(path, (*flock.Flock).RLock) }
 
 // TryLock takes the exclusive lock at path, or fails with ErrBusy.
-func TryLock(path string) (Unlock, error) {
+func TryLock(path string) (Unlock, error) { return try(path, (*flock.Flock).TryLock) }
+
+func try(path string, take func(*flock.Flock) (bool, error)) (Unlock, error) {
 	return acquire(path, func(l *flock.Flock) error {
-		ok, err := l.TryLock()
+		ok, err := take(l)
 		if err == nil && !ok {
 			return ErrBusy
 		}
@@ -49,7 +51,16 @@ func Held(path string) bool {
 // LockWithin is Lock, failing with ErrBusy after the given wait. It queues in
 // the kernel and does not poll, so it gets the lock the moment that it is free.
 func LockWithin(path string, wait time.Duration) (Unlock, error) {
-	if unlock, err := TryLock(path); !errors.Is(err, ErrBusy) {
+	return within(path, wait, (*flock.Flock).TryLock, Lock)
+}
+
+// ShareWithin is Share, failing with ErrBusy after the given wait.
+func ShareWithin(path string, wait time.Duration) (Unlock, error) {
+	return within(path, wait, (*flock.Flock).TryRLock, Share)
+}
+
+func within(path string, wait time.Duration, atOnce func(*flock.Flock) (bool, error), queue func(string) (Unlock, error)) (Unlock, error) {
+	if unlock, err := try(path, atOnce); !errors.Is(err, ErrBusy) {
 		return unlock, err // a free lock is had however short the wait
 	}
 	type result struct {
@@ -58,7 +69,7 @@ func LockWithin(path string, wait time.Duration) (Unlock, error) {
 	}
 	got, gaveUp := make(chan result), make(chan struct{})
 	go func() {
-		unlock, err := Lock(path)
+		unlock, err := queue(path)
 		select {
 		case got <- result{unlock, err}:
 		case <-gaveUp:
