@@ -7,6 +7,8 @@ const (
 	TypePointListed     Type = "point.listed"
 	TypePointTaken      Type = "point.taken"
 	TypePointFailed     Type = "point.failed"
+	TypeWorkspaceMoved  Type = "workspace.moved"
+	TypeRestoreListed   Type = "restore.listed"
 	TypeRestoreStarted  Type = "restore.started"
 	TypeRestoreStaged   Type = "restore.staged"
 	TypeRestoreFinished Type = "restore.finished"
@@ -96,6 +98,7 @@ type Entry struct {
 	State
 
 	Op          Op          `msgpack:"op,omitempty"`
+	Was         *State      `msgpack:"was,omitempty"` // before it was modified or deleted
 	Attribution Attribution `msgpack:"attribution,omitempty"`
 	Session     string      `msgpack:"session,omitempty"`
 	Call        string      `msgpack:"call,omitempty"`
@@ -144,6 +147,7 @@ type PointInfo struct {
 	Entries int   `msgpack:"entryCount,omitempty"`
 	Files   int   `msgpack:"files"` // files and links held
 	Bytes   int64 `msgpack:"bytes,omitempty"`
+	Stored  int64 `msgpack:"stored,omitempty"` // the size of the pack that it added
 	Changed int   `msgpack:"changed"`
 	Skipped int   `msgpack:"skipped,omitempty"`
 	Pending int   `msgpack:"pending,omitempty"` // of those, the ones not reached yet
@@ -170,14 +174,35 @@ type PointFailed struct {
 
 // RestoreStarted is the intent to restore, recorded before anything is written.
 type RestoreStarted struct {
-	Point    string   `msgpack:"point"`
-	PointSeq uint64   `msgpack:"pointSeq"`
+	Point    string   `msgpack:"point,omitempty"`
+	PointSeq uint64   `msgpack:"pointSeq,omitempty"`
 	Through  uint64   `msgpack:"through,omitempty"` // the last point consulted for what Point did not examine
 	Undo     string   `msgpack:"undoPoint,omitempty"`
 	UndoSeq  uint64   `msgpack:"undoSeq,omitempty"`
 	Paths    []string `msgpack:"paths,omitempty"`
 	Except   []string `msgpack:"except,omitempty"`
 	To       string   `msgpack:"to,omitempty"`
+
+	// An undo has no Point. What it writes is in the Parts restore.listed events directly before this one.
+	Reverts *Reverted `msgpack:"reverts,omitempty"`
+	Parts   uint64    `msgpack:"parts,omitempty"`
+}
+
+// Reverted says whose work an undo takes back: a session's changes from one event on, or just one call's.
+type Reverted struct {
+	Session string `msgpack:"session"`
+	Call    string `msgpack:"call,omitempty"`
+	From    uint64 `msgpack:"from,omitempty"`
+}
+
+// RestoreListed gives the state that an undo is to leave paths in.
+type RestoreListed struct {
+	Entries []Entry `msgpack:"entries"`
+}
+
+// WorkspaceMoved hands a workspace's history to the event's workspace.
+type WorkspaceMoved struct {
+	From string `msgpack:"from"`
 }
 
 // RestoreStaged says that all content is checked and on disk under temporary
@@ -203,6 +228,8 @@ type RestoreFinished struct {
 func (PointListed) EventType() Type     { return TypePointListed }
 func (PointInfo) EventType() Type       { return TypePointTaken }
 func (PointFailed) EventType() Type     { return TypePointFailed }
+func (WorkspaceMoved) EventType() Type  { return TypeWorkspaceMoved }
+func (RestoreListed) EventType() Type   { return TypeRestoreListed }
 func (RestoreStarted) EventType() Type  { return TypeRestoreStarted }
 func (RestoreStaged) EventType() Type   { return TypeRestoreStaged }
 func (RestoreFinished) EventType() Type { return TypeRestoreFinished }

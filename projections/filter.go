@@ -12,11 +12,15 @@ import (
 // Filter chooses events by their envelope. The zero Filter takes all.
 type Filter struct {
 	Workspace, Host, Session string
+	Former                   []string     // earlier roots of Workspace
 	Since, Until             *events.Time // both inclusive
 }
 
 // Timed reports whether f has a bound on time.
 func (f *Filter) Timed() bool { return f.Since != nil || f.Until != nil }
+
+// Narrows reports whether f leaves anything out.
+func (f *Filter) Narrows() bool { return f.Timed() || f.Workspace+f.Host+f.Session != "" }
 
 func (f *Filter) within(at events.Time) bool { return f.overlaps(at, at) }
 
@@ -25,7 +29,7 @@ func (f *Filter) overlaps(first, last events.Time) bool {
 }
 
 func (f *Filter) takes(workspace, host, session string) bool {
-	return (f.Workspace == "" || f.Workspace == workspace) && (f.Host == "" || f.Host == host) && (f.Session == "" || f.Session == session)
+	return (f.Workspace == "" || f.Workspace == workspace || slices.Contains(f.Former, workspace)) && (f.Host == "" || f.Host == host) && (f.Session == "" || f.Session == session)
 }
 
 // LogQuery chooses events of the log.

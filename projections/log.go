@@ -74,6 +74,21 @@ func (s *Store) latest(spans []span, q *LogQuery, limit int) ([]span, error) {
 	return spans, nil
 }
 
+// SeqAt returns the last event that the journal had by a time, or 0. An imported event counts from its import.
+func (s *Store) SeqAt(at events.Time) (seq uint64, err error) {
+	made := uint64(max(at, 0) / 1000)
+	spans, err := ask(s, func(v *view) []span { return v.spans(func(z *zone) bool { return z.firstMade <= made }) })
+	for i := len(spans) - 1; i >= 0 && seq == 0 && err == nil; i-- {
+		err = s.read(spans[i:i+1], &LogQuery{}, func(e *events.Event, _ *journal.Record) error {
+			if e.ID.Time() <= made && e.Time <= at {
+				seq = e.Seq
+			}
+			return nil
+		})
+	}
+	return seq, err
+}
+
 // UnknownError reports a name that matches nothing, or more than one thing.
 type UnknownError struct {
 	What, Name string

@@ -28,8 +28,8 @@ var (
 
 const hour = events.Time(time.Hour / time.Microsecond)
 
-// history is a journal of random events, and a plain copy of them to answer from.
-type history struct {
+// sample is a journal of random events, and a plain copy of them to answer from.
+type sample struct {
 	*rand.Rand
 	j      *journal.Journal
 	events []*events.Event
@@ -37,11 +37,11 @@ type history struct {
 	bulk   bool // only imported verdicts of one folder, in order
 }
 
-func newHistory(t *testing.T, seed uint64) *history {
-	return &history{Rand: rand.New(rand.NewPCG(seed, 0)), j: must(journal.Open(t.TempDir())), clock: epoch}
+func newSample(t *testing.T, seed uint64) *sample {
+	return &sample{Rand: rand.New(rand.NewPCG(seed, 0)), j: must(journal.Open(t.TempDir())), clock: epoch}
 }
 
-func (h *history) event() *events.Event {
+func (h *sample) event() *events.Event {
 	origin := events.Origin{Workspace: pick(h.Rand, workspaces...), Host: pick(h.Rand, "claude-code", "run"), Session: pick(h.Rand, sessions...)}
 	verdict := events.CallJudged{Decision: pick(h.Rand, append(events.Decisions[:], "unheard-of")...), Paths: []string{pick(h.Rand, "a", "a/b", "ab")}}
 	for range h.IntN(4) {
@@ -72,7 +72,7 @@ func (h *history) event() *events.Event {
 	return e
 }
 
-func (h *history) grow(n int) {
+func (h *sample) grow(n int) {
 	from := len(h.events)
 	for range n {
 		h.events = append(h.events, h.event())
@@ -80,7 +80,7 @@ func (h *history) grow(n int) {
 	check(h.j.Append(h.events[from:]...))
 }
 
-func (h *history) filter() Filter {
+func (h *sample) filter() Filter {
 	f := Filter{Workspace: pick(h.Rand, "", "", workspaces[0], workspaces[2]), Host: pick(h.Rand, "", "", "", "dsh"), Session: pick(h.Rand, "", "", "", "s1")}
 	// The bounds are times that occur, to show that both ends count.
 	if h.IntN(2) == 0 {
@@ -93,7 +93,7 @@ func (h *history) filter() Filter {
 }
 
 // summary is the obvious way to answer q.
-func (h *history) summary(q AuditQuery) Summary {
+func (h *sample) summary(q AuditQuery) Summary {
 	type tally struct{ decisions, findings map[string]int }
 	var sum Summary
 	tallies := map[string]tally{}
@@ -178,7 +178,7 @@ func seqs(s *Store, q *LogQuery, limit int) (found []uint64) {
 	return found
 }
 
-func (h *history) checkQueries(t *testing.T, s *Store) {
+func (h *sample) checkQueries(t *testing.T, s *Store) {
 	t.Helper()
 	q := AuditQuery{Filter: h.filter(), By: pick(h.Rand, append(Groupings[:], "", "")...), Zone: time.FixedZone("", pick(h.Rand, 0, -8*3600, 20700))}
 	q.Decisions = pick(h.Rand, nil, nil, []string{events.Blocked, events.OtherDecision})

@@ -5,21 +5,25 @@ import (
 	"strings"
 
 	"wakebook/events"
+	"wakebook/journal"
 )
 
 // Point is a restore point, without its entries.
 type Point struct {
 	events.PointInfo
 	events.Origin
-	ID   events.ID
-	Seq  uint64
-	Time events.Time
+	ID    events.ID
+	Cause events.ID
+	Seq   uint64
+	Time  events.Time
+	// Expired says that some of its content has been dropped. Only a query sets it.
+	Expired bool
 }
 
 // PointOf returns the point that e records, if it is one.
 func PointOf(e *events.Event) (Point, bool) {
 	info, ok := events.As[events.PointInfo](e)
-	return Point{PointInfo: info, Origin: e.Origin, ID: e.ID, Seq: e.Seq, Time: e.Time}, ok
+	return Point{PointInfo: info, Origin: e.Origin, ID: e.ID, Cause: e.Cause, Seq: e.Seq, Time: e.Time}, ok
 }
 
 // pointIndex is the projection of restore points.
@@ -30,11 +34,30 @@ type pointIndex struct {
 
 func pointKey(root string, seq uint64) string { return digest(root) + number(seq) }
 
-func (x *pointIndex) fold(e *events.Event) {
-	if p, ok := PointOf(e); ok {
-		key := pointKey(p.Workspace, p.Seq)
-		x.byWorkspace.changed[key], x.byID.changed[p.ID.String()] = &p, &key
+func (x *pointIndex) add(p *Point) {
+	key := pointKey(p.Workspace, p.Seq)
+	x.byWorkspace.changed[key], x.byID.changed[p.ID.String()] = p, &key
+}
+
+// expire marks the points from first to last.
+func (x *pointIndex) expire(root string, first, last uint64) {
+	x.flush()
+	for _, row := range x.byWorkspace.forward(digest(root), number(first)) {
+		p := decode[Point](row)
+		if p.Seq > last {
+			break
+		}
+		p.Expired, x.byWorkspace.changed[pointKey(root, p.Seq)] = true, &p
 	}
+}
+
+// holding returns the point whose entries event seq carries. A write that was cut short leaves entries with none.
+func (x *pointIndex) holding(root string, seq uint64) (Point, bool) {
+	for _, row := range x.byWorkspace.forward(digest(root), number(seq)) {
+		p := decode[Point](row)
+		return p, p.Seq-p.Parts <= seq
+	}
+	return Point{}, false
 }
 
 func (x *pointIndex) flush() {
@@ -108,4 +131,23 @@ func (s *Store) Settled(p *Point) (uint64, error) {
 		}
 		return 0
 	})
+}
+
+// Dropped reports whether gc or forget has given up some content.
+func (s *Store) Dropped(h events.Hash) (bool, error) {
+	if s.dropped == nil {
+		dropped := map[events.Hash]bool{}
+		_, err := s.Log(&LogQuery{Types: []string{string(events.TypeContentDropped)}}, 0, func(e *events.Event, _ *journal.Record) error {
+			content, _ := events.As[events.ContentDropped](e)
+			for _, h := range content.Hashes {
+				dropped[h] = true
+			}
+			return nil
+		})
+		if err != nil {
+			return false, err
+		}
+		s.dropped = dropped
+	}
+	return s.dropped[h], nil
 }

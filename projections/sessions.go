@@ -1,6 +1,9 @@
 package projections
 
-import "wakebook/events"
+import (
+	"wakebook/events"
+	"wakebook/projections/live"
+)
 
 // Session is one conversation of an agent, or one series of runs.
 type Session struct {
@@ -8,22 +11,12 @@ type Session struct {
 	First, Last         events.Time
 	Turns, Calls        int
 	Ended               bool
-}
-
-// maxKeyText bounds the part of a key that is kept readable for prefix searches.
-const maxKeyText = 256
-
-func keyText(text string) string { return text[:min(len(text), maxKeyText)] }
-
-func sessionKey(id string) string {
-	if len(id) > maxKeyText {
-		return keyText(id) + digest(id)
-	}
-	return id
+	Turn                uint64   // the event at which its present turn began
+	Changed             []string // the workspaces in which it changed something
 }
 
 func (v *view) foldSession(e *events.Event) {
-	s := v.sessions.edit(sessionKey(e.Session))
+	s := v.sessions.edit(textKey(e.Session))
 	if s.ID == "" {
 		*s = Session{ID: e.Session, Host: e.Host, Workspace: e.Workspace, First: e.Time}
 		if e.Workspace != "" {
@@ -36,8 +29,15 @@ func (v *view) foldSession(e *events.Event) {
 		s.Ended = e.Type == events.TypeSessionEnded
 	case events.TypeTurnStarted:
 		s.Turns++
+		fallthrough
+	case events.TypeTurnEnded:
+		if e.Subagent == "" {
+			s.Turn = e.Seq
+		}
 	case events.TypeCallJudged:
-		s.Calls++
+		if s.Calls++; e.Host == live.RunHost { // each run is a turn
+			s.Turn = e.Seq
+		}
 	}
 }
 
@@ -45,7 +45,7 @@ func (v *view) foldSession(e *events.Event) {
 func (s *Store) Session(prefix string) (Session, error) {
 	var ids []string
 	session, err := ask(s, func(v *view) (found Session) {
-		if found = v.sessions.row(sessionKey(prefix)); found.ID != "" {
+		if found = v.sessions.row(textKey(prefix)); found.ID != "" {
 			ids = []string{found.ID}
 			return found
 		}

@@ -1,6 +1,11 @@
 package projections
 
-import "wakebook/events"
+import (
+	"cmp"
+	"slices"
+
+	"wakebook/events"
+)
 
 // Workspace sums up what the journal has of one workspace.
 type Workspace struct {
@@ -16,6 +21,10 @@ type Workspace struct {
 	LastFailure string
 	FailedAt    events.Time
 	LastSession string
+	LastWriter  string // the session that last changed something
+
+	Checkout Checkout // as of the latest point
+	Former   []string // its earlier roots
 }
 
 func (w *Workspace) fold(e *events.Event) {
@@ -39,6 +48,43 @@ func (w *Workspace) fold(e *events.Event) {
 	}
 }
 
+// move hands every projection's rows of one workspace to another.
+func (v *view) move(from, to string) {
+	v.flush()
+	old := v.workspaces.row(digest(from))
+	check(v.workspaces.b.Delete([]byte(digest(from))))
+	for _, p := range v.points.latest(from, 0, func(*Point) bool { return true }) {
+		check(v.points.byWorkspace.b.Delete([]byte(pointKey(from, p.Seq))))
+		p.Workspace = to
+		v.points.add(&p)
+	}
+	for _, b := range []bucket{v.history.changes.bucket, v.history.deeds.bucket, v.history.calls.bucket} {
+		b.move(digest(from), digest(to))
+	}
+	for _, s := range v.sessions.all() {
+		if i := slices.Index(s.Changed, from); i >= 0 {
+			v.sessions.edit(textKey(s.ID)).Changed[i] = to
+		}
+	}
+	w := v.workspaces.edit(digest(to))
+	if w.Points == 0 {
+		w.Checkout = old.Checkout
+	}
+	w.Root, w.First, w.Former = to, old.First, append(append(w.Former, old.Former...), from)
+	w.Events, w.Sessions, w.Points, w.Restores = w.Events+old.Events, w.Sessions+old.Sessions, w.Points+old.Points, w.Restores+old.Restores
+	w.LastSession, w.LastWriter = cmp.Or(w.LastSession, old.LastSession), cmp.Or(w.LastWriter, old.LastWriter)
+	for i, n := range old.Decisions {
+		w.Decisions[i] += n
+	}
+}
+
+// Former returns the roots that a workspace was moved from, unless they have been used again.
+func (s *Store) Former(root string) ([]string, error) {
+	return ask(s, func(v *view) []string {
+		return slices.DeleteFunc(v.workspaces.row(digest(root)).Former, func(old string) bool { return v.workspaces.get([]byte(digest(old))) != nil })
+	})
+}
+
 // Calls counts the workspace's verdicts.
 func (w *Workspace) Calls() Tally { return w.Decisions.tally("") }
 
@@ -59,7 +105,7 @@ func (s *Store) Status(root string) (Status, error) {
 			status.Latest = &points[0]
 		}
 		if id := status.Workspace.LastSession; id != "" {
-			status.LastSession = new(v.sessions.row(sessionKey(id)))
+			status.LastSession = new(v.sessions.row(textKey(id)))
 		}
 		return status
 	})

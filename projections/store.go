@@ -16,6 +16,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"wakebook/events"
 	"wakebook/journal"
 	"wakebook/journal/disk"
 	"wakebook/projections/live"
@@ -29,13 +30,21 @@ type Store struct {
 	Damaged bool
 
 	j       *journal.Journal
+	dropped map[events.Hash]bool // read when first needed
 	also    *live.State
-	through uint64 // the last event to fold, or 0 for all
+	before  uint64 // if set, the first event that is not folded
 	scratch string // a folder for a file that cannot or must not be in the store
 }
 
 // Open returns the projections of j. It reads nothing yet.
 func Open(j *journal.Journal) *Store { return &Store{j: j} }
+
+// Rewind makes every later query answer as of the moment that event seq was
+// recorded. It replays the journal up to there, into a temporary file.
+func (s *Store) Rewind(seq uint64) {
+	s.Close()
+	s.before = seq + 1
+}
 
 // Close removes any temporary file.
 func (s *Store) Close() {
@@ -62,7 +71,7 @@ func (s *Store) Rebuild(state *live.State) (n uint64, err error) {
 }
 
 func (s *Store) view(rebuild bool, query func(*view)) error {
-	if s.scratch == "" && s.through == 0 && s.j.Exists() {
+	if s.scratch == "" && s.before == 0 && s.j.Exists() {
 		// bbolt polls for its own lock, and this one queues.
 		unlock, err := disk.Lock(s.j.LockPath("projections"))
 		if err == nil {
@@ -132,7 +141,7 @@ func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
 	if err := v.begin(fresh); err != nil {
 		return err
 	}
-	if err := s.catchUp(v); err != nil {
+	if err := s.catchUp(v, fresh); err != nil {
 		return err
 	}
 	v.flush()

@@ -17,7 +17,7 @@ func TestIncrementalEqualsRebuiltAndAModel(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			h := newHistory(t, seed)
+			h := newSample(t, seed)
 			s := Open(h.j)
 			defer s.Close()
 			for step := range 12 {
@@ -41,7 +41,7 @@ func TestIncrementalEqualsRebuiltAndAModel(t *testing.T) {
 }
 
 func TestADamagedFileChangesNoAnswer(t *testing.T) {
-	h := newHistory(t, 9)
+	h := newSample(t, 9)
 	h.grow(1500)
 	s := Open(h.j)
 	defer s.Close()
@@ -72,7 +72,7 @@ func TestADamagedFileChangesNoAnswer(t *testing.T) {
 }
 
 func TestAReplacedJournalIsNoticed(t *testing.T) {
-	old, other := newHistory(t, 1), newHistory(t, 2)
+	old, other := newSample(t, 1), newSample(t, 2)
 	old.grow(900)
 	other.grow(1000)
 	answers(Open(old.j))
@@ -82,7 +82,7 @@ func TestAReplacedJournalIsNoticed(t *testing.T) {
 }
 
 func TestAStoreThatCannotBeWrittenAnswers(t *testing.T) {
-	h := newHistory(t, 3)
+	h := newSample(t, 3)
 	h.grow(300)
 	check(os.WriteFile(h.j.Path("projections"), nil, 0o600))
 	s := Open(h.j)
@@ -109,7 +109,7 @@ func TestQueriesCreateNoStore(t *testing.T) {
 }
 
 func TestNamesMayBePrefixes(t *testing.T) {
-	h := newHistory(t, 5)
+	h := newSample(t, 5)
 	h.grow(2500)
 	s := Open(h.j)
 	wantUnknown := func(err error, ambiguous bool) {

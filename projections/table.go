@@ -64,17 +64,27 @@ func (b bucket) forward(prefix, from string) iter.Seq2[[]byte, []byte] {
 func (b bucket) backward(prefix string, before uint64) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		c := b.b.Cursor()
-		k, v := c.Seek([]byte(prefix + number(before)))
-		if k == nil {
-			k, v = c.Last()
-		} else {
-			k, v = c.Prev()
+		start := c.Prev
+		if k, _ := c.Seek([]byte(prefix + number(before))); k == nil {
+			start = c.Last
 		}
-		for ; k != nil; k, v = c.Prev() {
+		for k, v := start(); k != nil; k, v = c.Prev() {
 			if v = verified(k, v); !bytes.HasPrefix(k, []byte(prefix)) || !yield(k, v) {
 				return
 			}
 		}
+	}
+}
+
+// move gives the rows whose key begins with one prefix another.
+func (b bucket) move(from, to string) {
+	var keys, values [][]byte
+	for key, value := range b.forward(from, "") {
+		keys, values = append(keys, slices.Clone(key)), append(values, slices.Clone(value))
+	}
+	for i, key := range keys {
+		check(b.b.Delete(key))
+		b.put(append([]byte(to), key[len(from):]...), values[i])
 	}
 }
 
@@ -88,6 +98,15 @@ func number(n uint64) string { return string(binary.BigEndian.AppendUint64(nil, 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return string(sum[:12])
+}
+
+// textKey returns a part of a key that begins as text does, for searches by prefix, and is of bounded length.
+func textKey(text string) string {
+	const readable = 4096
+	if len(text) > readable {
+		return text[:readable] + digest(text)
+	}
+	return text
 }
 
 // table is a bucket of msgpack rows. Changes gather in memory until flush.

@@ -34,6 +34,7 @@ type view struct {
 	audit      auditLog
 	zones      zones
 	points     pointIndex
+	history    history
 	sessions   table[Session]
 	workspaces table[Workspace]
 }
@@ -60,6 +61,7 @@ func (v *view) begin(fresh bool) (err error) {
 	v.audit = auditLog{heads: open("audit"), rows: open("auditRows")}
 	v.zones = zones{bucket: open("zones")}
 	v.points = pointIndex{byWorkspace: newTable[Point](open("points")), byID: newTable[string](open("pointIDs"))}
+	v.history = history{newTable[Change](open("changes")), newTable[deed](open("deeds")), newTable[Call](open("calls"))}
 	v.sessions = newTable[Session](open("sessions"))
 	v.workspaces = newTable[Workspace](open("workspaces"))
 	if v.unsaved = 0; fresh {
@@ -85,6 +87,7 @@ func (v *view) flush() {
 	v.audit.flush()
 	v.zones.flush()
 	v.points.flush()
+	v.history.flush()
 	v.sessions.flush()
 	v.workspaces.flush()
 	state := []byte{version, 0}
@@ -94,17 +97,20 @@ func (v *view) flush() {
 	v.meta.put(stateKey, v.cursor.Append(state))
 }
 
-func (s *Store) catchUp(v *view) error {
+func (s *Store) catchUp(v *view, fresh bool) error {
 	r := s.j.Reader()
 	r.OnDamage = func(journal.Damage) { v.damaged = true }
 	from, to := v.cursor.Seq, r.Acknowledged()
-	if s.through != 0 {
-		to = s.through
+	if s.before != 0 {
+		to = s.before
 	}
 	var verdict events.Verdict
 	return r.After(v.cursor, func(e *events.Event, rec *journal.Record) error {
-		if s.through != 0 && e.Seq > s.through {
+		if s.before != 0 && e.Seq >= s.before {
 			return journal.Stop
+		}
+		if e.Type == events.TypeForgetFinished && !fresh {
+			return errOutdated // events that were folded have been erased
 		}
 		v.fold(e, &verdict)
 		if v.cursor = rec.Cursor; s.also != nil {
@@ -137,7 +143,7 @@ func (v *view) fold(e *events.Event, verdict *events.Verdict) {
 	} else if answer := AnswerOf(e); answer != "" {
 		v.audit.add(e.Time, &e.Origin, &events.Verdict{Decision: []byte(answer)})
 	}
-	v.points.fold(e)
+	v.foldHistory(e)
 	if e.Workspace != "" {
 		w := v.workspaces.edit(digest(e.Workspace))
 		if w.fold(e); judged {

@@ -36,7 +36,7 @@ func (z *zone) mayHave(word string) bool {
 }
 
 func (z *zone) mayMatch(q *LogQuery) bool {
-	return q.overlaps(z.first, z.last) && z.mayHave(q.Workspace) && z.mayHave(q.Host) && z.mayHave(q.Session) &&
+	return q.overlaps(z.first, z.last) && (z.mayHave(q.Workspace) || slices.ContainsFunc(q.Former, z.mayHave)) && z.mayHave(q.Host) && z.mayHave(q.Session) &&
 		(len(q.Types) == 0 || slices.ContainsFunc(q.Types, z.mayHave))
 }
 

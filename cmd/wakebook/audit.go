@@ -68,7 +68,7 @@ func (c *context) auditSummary(ctx *cli.Context) error {
 		return err
 	}
 	c.bar.Clear()
-	filtered := q.Filter != projections.Filter{} || len(q.Decisions) > 0
+	filtered := q.Narrows() || len(q.Decisions) > 0
 	if c.json {
 		c.print(newSummaryJSON(&sum, file, q.By, filtered, name == "" && c.views.Damaged))
 		return nil

@@ -84,6 +84,10 @@ func (s *scanner) run(start, end int) int {
 
 // hasFolder reports whether run has a plain word between slashes, as paths do and base64 seldom does.
 func hasFolder(run string) bool {
+	switch window(run, 0, len("/tmp/")) {
+	case "/tmp/", "/var/", "/usr/", "/opt/", "/mnt/", "/srv/", "/etc/":
+		return true
+	}
 	for part := range strings.SplitSeq(run, "/") {
 		if len(part) >= 4 && classesOf(part) == lower && readable(part) {
 			return true

@@ -1,0 +1,214 @@
+package projections
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"wakebook/events"
+	"wakebook/projections/listing"
+)
+
+// Change is one change to one path.
+type Change struct {
+	events.Entry
+	Seq uint64 // the event that lists it
+}
+
+// Call is one that may have written in a workspace.
+type Call struct {
+	events.Origin
+	ID       events.ID
+	Tool     string
+	Preview  string
+	Decision string
+	Findings []string
+	Waived   []string
+}
+
+// Checkout is what git has checked out.
+type Checkout struct{ Head, Branch string }
+
+// deed is what one event lists of the changes that a session, or one of its calls, made or may have made.
+type deed struct {
+	Seq, Turn uint64
+	Paths     []string
+	Moved     bool // HEAD moved too
+	From      Checkout
+}
+
+// history is the projection of who changed what. Each key begins with the workspace.
+type history struct {
+	changes table[Change] // by path and event
+	deeds   table[deed]   // by actor and event
+	calls   table[Call]   // by call and session
+}
+
+func (h *history) flush() {
+	h.changes.flush()
+	h.deeds.flush()
+	h.calls.flush()
+}
+
+// A zero byte ends a text in a key, so that one path's rows come before those of its children and its longer neighbours.
+func pathPrefix(root, path string) string { return digest(root) + textKey(path) + "\x00" }
+
+func callKey(root, session, call string) string { return pathPrefix(root, call) + digest(session) }
+
+// actorPrefix begins the keys of a call's deeds, or with no call of the whole session's.
+func actorPrefix(root, session, call string) string {
+	return digest(root) + digest(session+"\x00"+call)
+}
+
+// Actors returns the calls that made a change, or may have.
+func Actors(e *events.Entry) []events.Suspect {
+	if e.Attribution == events.ByCall {
+		return []events.Suspect{{Session: e.Session, Call: e.Call}}
+	}
+	return e.Suspects
+}
+
+func (v *view) foldHistory(e *events.Event) {
+	switch e.Type {
+	case events.TypeCallJudged:
+		if bytes.Contains(e.Data, []byte("claims")) { // most calls only read, and need not be decoded
+			call, _ := events.As[events.CallJudged](e)
+			for _, claim := range call.Claims {
+				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{e.Origin, e.ID, call.Tool, call.Preview, call.Decision, call.Findings, call.Waived}
+			}
+		}
+	case events.TypePointListed:
+		v.foldChanges(e)
+	case events.TypePointTaken:
+		if p, ok := PointOf(e); ok {
+			v.points.add(&p)
+			v.foldChanges(e)
+			v.foldCheckout(&p)
+		}
+	case events.TypePointsExpired:
+		expired, _ := events.As[events.PointsExpired](e)
+		for _, r := range expired.Ranges {
+			v.points.expire(e.Workspace, r.First, r.Last)
+		}
+	case events.TypeWorkspaceMoved:
+		if moved, ok := events.As[events.WorkspaceMoved](e); ok && moved.From != e.Workspace {
+			v.move(moved.From, e.Workspace)
+		}
+	}
+}
+
+func (v *view) foldChanges(e *events.Event) {
+	if !bytes.Contains(e.Data, []byte("attribution")) { // a first listing is long, and has no changes
+		return
+	}
+	entries, _ := events.EntriesOf(e)
+	deeds := map[events.Suspect][2]*deed{}
+	for i := range entries {
+		entry := &entries[i]
+		if !entry.Changed() {
+			continue
+		}
+		v.history.changes.changed[pathPrefix(e.Workspace, entry.Path)+number(e.Seq)] = &Change{*entry, e.Seq}
+		for _, actor := range Actors(entry) {
+			if deeds[actor][0] == nil {
+				deeds[actor] = v.deedsOf(e.Workspace, actor, e.Seq)
+				// A background job is suspected of whatever happens, which does not make its session the last to write.
+				if w := v.workspaces.edit(digest(e.Workspace)); actor.Call != "" {
+					w.LastWriter = actor.Session
+				}
+			}
+			for _, d := range deeds[actor] {
+				if n := len(d.Paths); n == 0 || d.Paths[n-1] != entry.Path {
+					d.Paths = append(d.Paths, entry.Path)
+				}
+			}
+		}
+	}
+}
+
+// deedsOf returns the rows of one event for an actor's session and for its call.
+func (v *view) deedsOf(root string, actor events.Suspect, seq uint64) (deeds [2]*deed) {
+	session := v.sessions.edit(textKey(actor.Session))
+	if !slices.Contains(session.Changed, root) {
+		session.Changed = append(session.Changed, root)
+	}
+	for i, call := range [...]string{"", actor.Call} {
+		deeds[i] = v.history.deeds.edit(actorPrefix(root, actor.Session, call) + number(seq))
+		deeds[i].Seq, deeds[i].Turn = seq, session.Turn
+	}
+	return deeds
+}
+
+func (v *view) foldCheckout(p *Point) {
+	w, now := v.workspaces.edit(digest(p.Workspace)), Checkout{p.Head, p.Branch}
+	if w.Checkout != now && w.Checkout.Head != "" && p.Reason == events.AfterCall && p.Session != "" {
+		for _, d := range v.deedsOf(p.Workspace, events.Suspect{Session: p.Session, Call: p.Call}, p.Seq) {
+			d.Moved, d.From = true, w.Checkout
+		}
+		w.LastWriter = p.Session
+	}
+	w.Checkout = now
+}
+
+// Why is a change with all that is known of it.
+type Why struct {
+	Change
+	Point   Point  // the one that found it; its Seq is 0 if none has yet
+	Earlier *Point // the last one that examined the path before, if it was there
+	Calls   []Call // that made it or may have, as far as they are recorded
+}
+
+// Why returns the changes at and beneath a path, newest first: all of them, or the
+// latest limit. The pending ones, which no point has recorded yet, come first.
+func (s *Store) Why(root, path string, pending []events.Entry, limit int) ([]Why, error) {
+	return ask(s, func(v *view) (found []Why) {
+		for _, last := range v.points.latest(root, 1, func(*Point) bool { return true }) {
+			for _, e := range pending {
+				if found = append(found, v.explain(root, Change{Entry: e}, Point{PointInfo: events.PointInfo{Parent: last.Seq}})); len(found) == limit {
+					return found
+				}
+			}
+		}
+		type row struct{ key, value []byte }
+		var rows []row
+		for key, value := range v.history.changes.backward(pathPrefix(root, path), end) {
+			if rows = append(rows, row{key, value}); len(rows) == limit {
+				break
+			}
+		}
+		beneath := digest(root) + path + "/"
+		if path == listing.Root {
+			beneath, rows = digest(root), nil
+		}
+		for key, value := range v.history.changes.forward(beneath, "") {
+			rows = append(rows, row{key, value})
+		}
+		seq := func(r row) []byte { return r.key[len(r.key)-len(number(0)):] }
+		slices.SortFunc(rows, func(a, b row) int { return cmp.Or(bytes.Compare(seq(b), seq(a)), bytes.Compare(a.key, b.key)) })
+		for _, r := range rows {
+			c := decode[Change](r.value)
+			if p, ok := v.points.holding(root, c.Seq); ok {
+				if found = append(found, v.explain(root, c, p)); len(found) == limit {
+					break
+				}
+			}
+		}
+		return found
+	})
+}
+
+func (v *view) explain(root string, c Change, p Point) Why {
+	why := Why{Change: c, Point: p}
+	for _, actor := range Actors(&c.Entry) {
+		if call := v.history.calls.row(callKey(root, actor.Session, actor.Call)); call.Session != "" {
+			why.Calls = append(why.Calls, call)
+		}
+	}
+	for seq := why.Point.Parent; c.Was != nil && seq != 0 && why.Earlier == nil; {
+		p := v.points.byWorkspace.row(pointKey(root, seq))
+		if seq = p.Parent; p.Whole || slices.ContainsFunc(p.Scope, func(dir string) bool { return listing.Under(c.Path, dir) }) {
+			why.Earlier = &p
+		}
+	}
+	return why
+}

@@ -1,0 +1,104 @@
+package replay
+
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// MaxText is the size up to which a file's content is merged or shown in a diff.
+const MaxText = 16 << 20
+
+// isBinary is git's test.
+func isBinary(content string) bool {
+	return strings.Contains(content[:min(len(content), 8000)], "\x00")
+}
+
+// lineEdits returns the whole lines to replace in before, in order, to make it after.
+func lineEdits(before, after string) (edits []udiff.Edit) {
+	// The library compares characters, so each distinct line becomes one.
+	const firstLetter = 0x10000 // past the surrogates and U+FFFD
+	letters := map[string]rune{}
+	var lines []string
+	spell := func(text string) (spelt []rune) {
+		for line := range strings.Lines(text) {
+			if letters[line] == 0 {
+				letters[line], lines = rune(firstLetter+len(lines)), append(lines, line)
+			}
+			spelt = append(spelt, letters[line])
+		}
+		return spelt
+	}
+	a, b := spell(before), spell(after)
+	if firstLetter+len(lines) > utf8.MaxRune {
+		return udiff.Lines(before, after)
+	}
+	dmp := diffmatchpatch.New()
+	dmp.DiffTimeout = 2 * time.Second // past it, the edits are coarser and still right
+	at := 0
+	for _, d := range dmp.DiffMainRunes(a, b, false) {
+		var text strings.Builder
+		for _, letter := range d.Text {
+			text.WriteString(lines[letter-firstLetter])
+		}
+		if d.Type == diffmatchpatch.DiffEqual {
+			at += text.Len()
+			continue
+		}
+		if len(edits) == 0 || edits[len(edits)-1].End != at {
+			edits = append(edits, udiff.Edit{Start: at, End: at})
+		}
+		if edit := &edits[len(edits)-1]; d.Type == diffmatchpatch.DiffDelete {
+			at += text.Len()
+			edit.End = at
+		} else {
+			edit.New += text.String()
+		}
+	}
+	return edits
+}
+
+// merge applies to base both its changes into ours and its changes into theirs, unless they collide.
+func merge(base, ours, theirs string) (string, bool) {
+	x, y := lineEdits(base, ours), lineEdits(base, theirs)
+	edits, ok := udiff.Merge(x, y)
+	if !ok || collide(x, y) {
+		return "", false
+	}
+	merged, err := udiff.Apply(base, edits)
+	return merged, err == nil
+}
+
+// collide finds what the library would settle by guessing: an insertion inside
+// the other side's edit, or two in one place.
+func collide(x, y []udiff.Edit) bool {
+	for len(x) > 0 && len(y) > 0 {
+		a, b := x[0], y[0]
+		switch {
+		case a == b:
+			x, y = x[1:], y[1:]
+		case precedes(a, b):
+			x = x[1:]
+		case precedes(b, a):
+			y = y[1:]
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// precedes reports whether a can be made before b with no doubt about the result.
+func precedes(a, b udiff.Edit) bool {
+	if a.End != b.Start {
+		return a.End < b.Start
+	}
+	bothInsert := a.Start == b.End
+	runsOn := a.New != "" && !strings.HasSuffix(a.New, "\n")
+	// Lines that both sides add where they meet may be the same lines, seen differently.
+	repeats := a.New != "" && b.New != "" && (strings.HasSuffix("\n"+a.New, "\n"+b.New) || strings.HasPrefix(b.New, a.New))
+	return !bothInsert && !runsOn && !repeats
+}
