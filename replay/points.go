@@ -39,7 +39,7 @@ func ReadPoint(src Source, seq uint64) (Point, error) {
 
 // Entries visits the entries of p in order.
 func Entries(src Source, p *Point, visit func(*events.Entry)) error {
-	for seq := p.Seq - p.Parts; seq <= p.Seq && p.PointInfo.Entries > 0; seq++ {
+	for seq := p.Seq - p.Parts; seq <= p.Seq && p.Entries > 0; seq++ {
 		e, err := src.Get(seq)
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -53,7 +52,7 @@ const payloadPatience = 5 * time.Second
 // hook answers a host, in time and with exit code 0 whatever happens: hosts
 // take other codes for a denial, and let a call run if its hook is late.
 func hook(host receipts.Host, root, config string) {
-	debug.SetGCPercent(400) // most hooks end before they need a collection
+	paceCollector()
 	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach}
 	reports, done := make(chan *receipts.Report, 1), make(chan struct{})
 	go func() {
@@ -119,6 +118,7 @@ func detach(root, config string) error {
 
 func captureVerb(c *context) *cli.Command {
 	return c.verb(&cli.Command{Name: "capture", Usage: "finish a partial restore point", Hidden: true}, 0, 0, func(*cli.Context) error {
+		paceCollector()
 		c.lenient = true
 		h, err := c.enter("guard")
 		if err != nil {

@@ -192,8 +192,8 @@ func identify(suspects []*suspect) (ids []events.Suspect) {
 	return ids
 }
 
-// assign turns differences into entries, and notes in the new tree who wrote each path.
-func (b *blame) assign(found []difference) []events.Entry {
+// assign returns a function that turns each of the differences into an entry, and notes in the new tree who wrote its path.
+func (b *blame) assign(found []difference) func(*difference) events.Entry {
 	// A file that is moved is new at its path, but its content is still its author's.
 	moved := map[events.Hash]string{}
 	for _, d := range found {
@@ -205,10 +205,8 @@ func (b *blame) assign(found []difference) []events.Entry {
 			}
 		}
 	}
-	entries := make([]events.Entry, len(found))
-	for i := range found {
-		d, e := &found[i], &entries[i]
-		e.Path, e.Op = d.path, d.op
+	return func(d *difference) events.Entry {
+		e := events.Entry{Path: d.path, Op: d.op}
 		if e.Changed() {
 			var who []events.Suspect
 			if e.Attribution, who = b.of(d); e.Attribution == events.ByCall {
@@ -225,12 +223,12 @@ func (b *blame) assign(found []difference) []events.Entry {
 		if d.after != nil {
 			if e.Changed() {
 				author, wasMoved := moved[d.after.Hash]
-				credit(d.before, d.after, e, wasMoved && author != e.Session)
+				credit(d.before, d.after, &e, wasMoved && author != e.Session)
 			}
 			e.State, e.Ctime = d.after.State, d.after.Stamp.Ctime
 		}
+		return e
 	}
-	return entries
 }
 
 // credit updates who alone has written a path.

@@ -124,12 +124,24 @@ func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan)
 	if p.Changed > 0 {
 		blame.move = repo.Move(state.WholeHead, p.Head)
 	}
-	p.Changes = blame.assign(d.found)
+	assign := blame.assign(d.found)
+	// Nobody reads the changes of the point after a restore, and they may be the whole workspace.
+	keep := req.Reason != events.AfterRestore
+	if keep {
+		p.Changes = make([]events.Entry, 0, len(d.found))
+	}
+	entry := func(d *difference) events.Entry {
+		e := assign(d)
+		if keep {
+			p.Changes = append(p.Changes, e)
+		}
+		return e
+	}
 
 	p.Full = before.Kind == "" || state.Debt > max(minFullEvery, p.Files) || w.strandedBy(req)
 	origin := req.Origin
 	origin.Workspace = w.Root
-	p.encode(origin, req.Cause)
+	p.encode(origin, req.Cause, d.found, entry)
 	for _, c := range blame.expired {
 		p.events = append(p.events, events.New(c.Origin, events.CallFinished{Outcome: events.Abandoned, ClosedBy: "time-out"}).CausedBy(c.Event))
 	}
@@ -146,36 +158,35 @@ func (w *Workspace) strandedBy(req *Request) bool {
 // partSize is about how many bytes of entries go into one event.
 const partSize = 200 << 10
 
-func (p *Point) encode(origin events.Origin, cause events.ID) {
+func (p *Point) encode(origin events.Origin, cause events.ID, changes []difference, entry func(*difference) events.Entry) {
 	var part []events.Entry
 	size := 0
-	add := func(e *events.Entry) {
+	add := func(e events.Entry) {
 		if size > partSize {
 			p.events = append(p.events, events.New(origin, events.PointListed{Entries: part}))
 			part, size = part[:0], 0
 		}
-		part = append(part, *e)
+		part = append(part, e)
 		size += 128 + len(e.Path) + len(e.Target) + 3*len(e.Session) + 128*len(e.Suspects)
 		p.Entries++
 	}
-	changes := p.Changes
 	if p.Full {
 		// The walk and the changes are in the same order.
 		p.Tree.Walk(listing.Root, func(path string, n *listing.Node) bool {
-			for ; len(changes) > 0 && changes[0].Kind == ""; changes = changes[1:] {
-				add(&changes[0])
+			for ; len(changes) > 0 && changes[0].after == nil; changes = changes[1:] {
+				add(entry(&changes[0]))
 			}
-			if len(changes) > 0 && changes[0].Path == path {
-				add(&changes[0])
+			if len(changes) > 0 && changes[0].path == path {
+				add(entry(&changes[0]))
 				changes = changes[1:]
 			} else {
-				add(&events.Entry{Path: path, State: n.State})
+				add(events.Entry{Path: path, State: n.State})
 			}
 			return true
 		})
 	}
 	for i := range changes {
-		add(&changes[i])
+		add(entry(&changes[i]))
 	}
 	p.Parts = uint64(len(p.events))
 	p.Event = events.New(origin, events.PointTaken{PointInfo: p.PointInfo, List: part}).CausedBy(cause)
