@@ -30,6 +30,8 @@ type analyser struct {
 	pipes  map[string]stream // process substitutions, by the name that stands for each
 	loaded *origin           // the files that it has loaded into the environment
 
+	unpacked map[string]Act // the folders that it has unpacked foreign archives into, by pathKey
+
 	depth, running, work int
 	exhausted            bool
 }
@@ -45,7 +47,7 @@ func Analyze(c Call, env Env) *Result {
 	switch c.Kind {
 	case Shell, PowerShell, Cmd:
 		if len(c.Command) > MaxCommand {
-			a.unparsed("the command is longer than 1 MiB")
+			a.giveUp("the command is longer than 1 MiB")
 			break
 		}
 		a.script(c.Kind, literal(c.Command), stream{}).from.mark(Shown)
@@ -68,7 +70,7 @@ func (a *analyser) spend(steps int) bool {
 func (a *analyser) giveUp(why string) {
 	if !a.exhausted {
 		a.exhausted = true
-		a.res.Effects = append(a.res.Effects, &Effect{Op: OpUnparsed, Dir: a.dir, Detail: why})
+		a.res.Effects = append(a.res.Effects, &Effect{Op: OpUnparsed, Act: Oversized, Dir: a.dir, Detail: why})
 	}
 }
 
@@ -85,6 +87,15 @@ func (a *analyser) add(e Effect) *Effect {
 
 // unparsed records that part of the call could not be read.
 func (a *analyser) unparsed(why string) { a.add(Effect{Op: OpUnparsed, Dir: a.dir, Detail: why}) }
+
+// rejected records a parser's error. Our parsers' limits on nesting are not the language's, which would run the text.
+func (a *analyser) rejected(language string, err error) {
+	if text := err.Error(); strings.Contains(text, "nested too deeply") || strings.Contains(text, "nesting is deeper") {
+		a.giveUp("it is nested too deeply")
+	} else {
+		a.unparsed("it is not valid " + language + ": " + text)
+	}
+}
 
 // unknown records that a program with unknown effects runs in the current folder.
 func (a *analyser) unknown(by string) {

@@ -49,7 +49,7 @@ type Env struct {
 	Disk            Disk                // nil reads no disk
 }
 
-// Disk is a read-only view of a file system, by absolute native path.
+// Disk is a read-only view of a file system, by absolute native path. It is safe for concurrent use.
 type Disk interface {
 	Lstat(path string) (fs.FileInfo, error)
 	ReadDir(path string) ([]fs.DirEntry, error)

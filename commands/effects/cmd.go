@@ -68,7 +68,7 @@ func (s *cmdShell) source(text string, in stream) (out stream) {
 		n, err := parser.Next()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
-				s.unparsed("it is not valid cmd syntax: " + err.Error())
+				s.rejected("cmd syntax", err)
 			}
 			break
 		}

@@ -101,8 +101,10 @@ func (a *analyser) readAs(e Effect, file word) stream {
 
 // written returns what the call itself has put in a file.
 func (a *analyser) written(path string) (stream, bool) {
-	content, ok := a.files[a.pathKey(path)]
-	return content, ok
+	if content, ok := a.files[a.pathKey(path)]; ok {
+		return content, true
+	}
+	return a.unpackedAt(path)
 }
 
 // write records that a file is replaced by content.

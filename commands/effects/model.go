@@ -22,7 +22,7 @@ const (
 	OpRun                    // runs a program whose effects are unknown, in the folder Dir
 	OpEval                   // runs text that is not known here; Act says where it comes from
 	OpIndirect               // uses the indirect form Act, whose own effects are listed too
-	OpUnparsed               // could not be read, for the reason Detail
+	OpUnparsed               // could not be read, for the reason Detail; Act is Oversized if a limit was the cause
 )
 
 // Effect is one thing that a call may do. A call's effects include those of all its branches.
@@ -106,6 +106,7 @@ const (
 	KillProcesses  Act = "process-termination" // every process, or one that the machine needs
 	PackageRemoval Act = "package-removal"
 	PersistentEnv  Act = "persistent-environment"
+	RemoteChange   Act = "remote-mutation"    // a service, account or setting of another machine
 	DataLoss       Act = "external-data-loss" // a database, volume, cluster or cloud resource is destroyed
 )
 
@@ -115,6 +116,9 @@ const (
 	Decoded    Act = "decoded-execution"
 	Opaque     Act = "opaque-execution"
 )
+
+// The act of an OpUnparsed that stands for all the rest of a call.
+const Oversized Act = "oversized-call"
 
 // Acts of OpIndirect.
 const (

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -148,107 +147,4 @@ func mktemp(a *analyser, c invocation) stream {
 	}
 	a.create(c.name, name)
 	return name.stream()
-}
-
-// pack returns an archive of the files.
-func (a *analyser) pack(by string, files, excluded []word) (archive stream) {
-	search := Effect{By: by, Recursive: true}
-	for _, glob := range excluded {
-		search.narrow("!" + glob.text)
-	}
-	for _, file := range files {
-		archive = archive.then(a.readAs(search, file))
-	}
-	return unknownStream(archive.from)
-}
-
-func tar(a *analyser, c invocation) stream {
-	args := slices.Clone(c.args)
-	if len(args) > 0 && !strings.HasPrefix(args[0].text, "-") {
-		// In the old form the archive's name is the next argument, wherever "f" stands among the letters.
-		letters := strings.ReplaceAll(args[0].text, "f", "")
-		if len(letters) < len(args[0].text) {
-			letters += "f"
-		}
-		args[0].text = "-" + letters
-	}
-	p := parseArgs(args, "-f -C -T -X -I --file --directory --exclude --files-from --transform --strip-components")
-	file, dir := p.value("-f --file"), p.value("-C --directory")
-	if file.text == "" {
-		file.text = "-"
-	}
-	if p.has("-I --to-command --checkpoint-action --use-compress-program") {
-		a.unknown(c.name)
-	}
-	switch {
-	case p.has("-c -r -u --create --append --update"):
-		restore := a.subshell()
-		a.chdir(dir)
-		archive := a.pack(c.name, p.operands, p.values("--exclude"))
-		if p.has("--remove-files") {
-			a.apply(c.name, deletesTree, p.operands, stream{})
-		}
-		if restore(); file.text == "-" {
-			return archive
-		}
-		a.write(c.name, file, archive)
-	case p.has("-O --to-stdout"):
-		return unknownStream(a.input(c, []word{file}).from)
-	case p.has("-x --extract --get"):
-		a.unpack(c.name, dir)
-	}
-	return unknownStream(nil)
-}
-
-func (a *analyser) unpack(by string, dir word) {
-	if dir.text == "" {
-		dir.text = "."
-	}
-	a.unknown(by)
-	a.apply(by, fillsTree, []word{dir}, stream{})
-}
-
-func zip(a *analyser, c invocation) stream {
-	var excluded []word
-	if i := slices.IndexFunc(c.args, func(w word) bool { return w.text == "-x" }); i >= 0 {
-		c.args, excluded = c.args[:i], c.args[i+1:]
-	}
-	p := parseArgs(c.args, "-P -o")
-	if c.name != "zip" {
-		verb := p.operand(0)
-		if p.operands = p.after(1); oneOf(verb, "x e") {
-			a.unpack(c.name, p.value("-o"))
-		}
-		if !oneOf(verb, "a u") {
-			return unknownStream(nil)
-		}
-	}
-	if len(p.operands) > 0 {
-		a.apply(c.name, edits, p.operands[:1], a.pack(c.name, p.after(1), excluded))
-	}
-	if c.name == "zip" && p.has("-m --move") {
-		a.apply(c.name, deletesTree, p.after(1), stream{})
-	}
-	return unknownStream(nil)
-}
-
-func unzip(a *analyser, c invocation) stream {
-	if p := parseArgs(c.args, "-d -P"); !p.has("-l -t -p -v -Z") {
-		a.unpack(c.name, p.value("-d"))
-	}
-	return unknownStream(c.in.from)
-}
-
-func compress(a *analyser, c invocation) stream {
-	p := parseArgs(c.args, "-o -S -T")
-	if len(p.operands) > 0 && !p.has("-c -l -t --stdout --list --test") {
-		a.unknown(c.name)
-		a.apply(c.name, edits, append(p.values("-o"), p.operands...), stream{})
-		return stream{}
-	}
-	from := a.input(c, p.operands).from
-	if p.has("-d --decompress") || strings.Contains(c.name, "un") {
-		from = decoded(from)
-	}
-	return unknownStream(from)
 }

@@ -84,18 +84,25 @@ func wakebook(a *analyser, c invocation) stream {
 
 // ownVerbs records a use of one of wakebook's verbs that only a person may run.
 func (a *analyser) ownVerbs(args []word) {
-	p := parseArgs(args, "--workspace --config --session --host --tool --path")
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if len(arg.text) > 2 && arg.text[0] == '-' && arg.text[1] != '-' {
+			args[i].text = "-" + arg.text // our flags take one dash or two
+		}
+	}
+	p := parseArgs(args, "--workspace --config --session --host --tool --path --call --event --to --label")
 	verb := p.operand(0)
 	if verb == "guard" {
 		verb += " " + p.operand(1)
 	}
+	isOn := func(flag string) bool { return p.has(flag) && oneOf("="+p.value(flag).text, "= =true =1") }
 	switch {
-	case p.has("--help") || verb == "guard check" || verb == "run":
-	case verb == "guard approve", verb == "guard grant", oneOf(verb, "forget gc hook"), !known(verb):
+	case isOn("--help") || verb == "guard check" || verb == "run":
+	case verb == "guard approve", verb == "guard grant", oneOf(verb, "forget gc hook reattach"), !known(verb):
 		a.system("wakebook", GuardControl, verb)
-	case verb == "init" && (p.has("--remove") || mentions(args, "-remove")) && !p.has("--dry-run"):
+	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):
 		a.system("wakebook", GuardControl, "init --remove")
-	case p.has("--confirm") || mentions(args, "-confirm -confirm=true"):
+	case p.has("--confirm"):
 		a.system("wakebook", GuardControl, verb+" --confirm")
 	}
 }
@@ -125,7 +132,10 @@ func (a *analyser) reachesHere(e *Effect) bool {
 	if a.server != "" && (e.Act == DiskChange || e.Op == OpDelete && e.Recursive && !strings.HasPrefix(e.Path.Abs, "/tmp/")) {
 		*e = Effect{Op: OpSystem, By: e.By, Act: DataLoss, Detail: "destroys data on " + a.server}
 	}
-	return e.Op == OpSystem && e.Act == DataLoss
+	if a.server != "" && slices.Contains([]Act{ServiceChange, SystemChange, RegistryChange, TaskChange, WMIChange, KillProcesses, PackageRemoval}, e.Act) {
+		e.Act, e.Detail = RemoteChange, e.Detail+" on "+a.server
+	}
+	return e.Act == DataLoss || e.Act == RemoteChange
 }
 
 func docker(a *analyser, c invocation) stream {
@@ -135,6 +145,9 @@ func docker(a *analyser, c invocation) stream {
 	}
 	verb, rest := p.operand(0), parseArgs(p.after(1))
 	switch {
+	case verb == "config" && p.has("--env-file") && !rest.has("-q --quiet --services --volumes --images --profiles --no-interpolate"):
+		a.unknown(c.name)
+		return unknownStream(a.input(c, p.values("--env-file")).from) // it fills in the values
 	case oneOf(verb, "run exec"):
 		return a.container(c, p.after(1))
 	case verb == "cp" && len(rest.operands) == 2:

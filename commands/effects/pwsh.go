@@ -49,7 +49,7 @@ func (s *psShell) source(text string, args psList) psList {
 	}
 	script, err := pwsh.Parse(text)
 	if err != nil {
-		s.unparsed("it is not valid PowerShell: " + err.Error())
+		s.rejected("PowerShell", err)
 		return nil
 	}
 	s.bindParams(script.Body.Params, args)

@@ -162,7 +162,6 @@ func (s *psShell) runScript(file word, c *psCall) psList {
 	by := programName(file.text)
 	s.unknown(by)
 	file = s.fileWord(file)
-	s.traceUnpacked(file)
 	content := s.read(by, file)
 	if content.from.mark(Loaded); c.dotted {
 		s.indirect(by, DotSource)
@@ -189,7 +188,6 @@ func (s *psShell) native(name word, args, in psList) psList {
 		}
 	}
 	name = s.tilde(name)
-	s.traceUnpacked(name)
 	return s.objects(s.run(append([]word{name}, s.argv(args)...), s.stream(in)))
 }
 

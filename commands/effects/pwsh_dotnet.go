@@ -246,7 +246,7 @@ func (s *psShell) twoFileMethod(by, name string, source word, dests psList) {
 		case name == "createfromdirectory":
 			s.write(by, dest, s.pack(by, []word{source}, nil))
 		case name == "extracttodirectory":
-			s.unpack(by, dest)
+			s.unpack(by, dest, s.read(by, source))
 		default:
 			s.unknown(by)
 		}

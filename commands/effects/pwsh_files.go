@@ -362,28 +362,11 @@ func psArchive(s *psShell, c *psCall) psList {
 		s.put(Effect{By: c.by(), Replaces: !c.has("update")}, dests, psUnknown(content.from))
 		return nil
 	}
-	content.from.mark(Loaded)
 	if len(dests) == 0 {
-		s.unpack(c.by(), word{})
+		s.unpack(c.by(), word{}, content)
 	}
 	for _, dest := range dests {
-		if s.unpack(c.by(), dest.word); content.from.foreign() != "" {
-			s.writeAs(Effect{By: c.by(), Recursive: true}, dest.word, unknownStream(&origin{act: content.from.foreign()}))
-		}
+		s.unpack(c.by(), dest.word, content)
 	}
 	return nil
-}
-
-// traceUnpacked gives a file the origin of its folder, if the call has unpacked a download there.
-func (a *analyser) traceUnpacked(file word) {
-	if len(a.files) == 0 || !strings.ContainsAny(file.text, `/\`) {
-		return
-	}
-	path := a.path(file).Abs
-	for dir := path; dir != a.env.Parent(dir) && !a.env.Within(dir, a.env.Dir) && a.spend(1+len(dir)/16); dir = a.env.Parent(dir) {
-		if content, ok := a.written(dir); ok {
-			a.files[a.pathKey(path)] = content
-			return
-		}
-	}
 }

@@ -171,12 +171,11 @@ func (a *analyser) startProgram(program, line word, in stream) stream {
 			break
 		}
 		file := a.path(program.with(program.text + extension)).Abs
-		if _, ok := a.written(file); ok {
+		if _, ok := a.files[a.pathKey(file)]; ok {
 			program.text = file
 			break
 		}
 	}
-	a.traceUnpacked(program)
 	argv := []word{program}
 	for _, arg := range cmdexe.Argv(line.text) {
 		w := word{text: arg, glob: strings.ContainsAny(arg, "*?") && a.env.Windows}

@@ -21,6 +21,7 @@ type shell struct {
 	forked  bool     // in a pipeline or background job of the innermost function
 	exited  bool     // this branch has ended the script
 	dotglob bool
+	traces  bool   // it prints each command that it runs
 	stdin   stream // what the substitutions of the current command may read
 }
 
@@ -56,7 +57,7 @@ func (s *shell) source(text string, in stream) stream {
 	stmts, err := parseShell(strings.ToValidUTF8(strings.TrimPrefix(text, "\uFEFF"), Hole))
 	out := s.list(stmts, in)
 	if err != nil {
-		s.unparsed("it is not valid shell syntax: " + err.Error())
+		s.rejected("shell syntax", err)
 	}
 	return out
 }

@@ -33,6 +33,7 @@ func (s *shell) builtin(argv []word, in stream) stream {
 		if len(args) == 0 {
 			return s.dumpEnv(name)
 		}
+		s.traces = (s.traces || parseLeading(args).has("-x -v") || mentions(args, "xtrace")) && !mentions(args, "+x +v +o")
 		if p := parseLeading(args, "-o"); p.dashes >= 0 {
 			s.args = slices.Concat(s.lookup("0"), p.operands)
 		}
@@ -105,7 +106,9 @@ func (s *shell) sourceFile(file word, in stream) stream {
 	if file.text != "/dev/stdin" {
 		content = s.read("source", file)
 	}
-	s.load(content.from)
+	if s.load(content.from); s.traces {
+		content.from.mark(Shown)
+	}
 	if content.text == Hole && content.from.foreign() == "" {
 		return stream{}
 	}

@@ -37,6 +37,7 @@ type judge struct {
 	reals  map[string]string         // folders, with their links followed
 	repos  map[string]*gitfiles.Repo // by top
 	budget int
+	looks  int // see glance
 
 	sensitive []string // see isCredential
 
@@ -99,8 +100,17 @@ func (j *judge) effect(e *effects.Effect) {
 			j.find(string(e.Act), "%s is an indirect form, which the strict setting stops", quote(e.By))
 		}
 	case effects.OpUnparsed:
-		j.find(unparsedCommand, "the call cannot be checked, because %s", quote(e.Detail))
+		if e.Act == effects.Oversized {
+			j.oversized(e.Detail)
+		} else {
+			j.find(unparsedCommand, "the call cannot be checked, because %s", quote(e.Detail))
+		}
 	}
+}
+
+// oversized refuses a call whose end was not reached. A question would let padding make any block approvable.
+func (j *judge) oversized(why string) {
+	j.find(oversizedCall, "the call cannot be checked to its end, because %s; split it into smaller calls", quote(why))
 }
 
 func (j *judge) system(e *effects.Effect) {

@@ -71,7 +71,7 @@ func (j *judge) destroyRooted(e *effects.Effect, p effects.Path, root string) {
 		if folder || len(names) < 2 || names[1] == "hooks" && !strings.HasSuffix(name, ".sample") {
 			j.find(unheldDelete, "%s; no restore point holds what is in .git", lost)
 		}
-	case j.regenerable(p, root):
+	case j.regenerable(p, root) && (inGit < 0 || slices.ContainsFunc(names, isCache)):
 	case inGit > 0:
 		j.raise(concern{Finding: Finding{nestedRepository, lost + ", part of another repository"}, weigh: tree})
 	case !p.Known() && (folder || j.isDeep(p)):

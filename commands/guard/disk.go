@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"wakebook/commands/effects"
 	"wakebook/commands/workspace"
@@ -65,19 +67,41 @@ func (j *judge) stat(path string) fs.FileInfo {
 // walk visits what is beneath dir on the disk, the shallowest first, without following links.
 // It returns false if the budget ran out.
 func (j *judge) walk(dir string, visit func(path string, folder bool) (descend bool)) bool {
-	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+	const maxBatch = 256
+	for queue := []string{dir}; len(queue) > 0; {
 		if j.budget <= 0 {
 			return false
 		}
-		entries, _ := j.env.Disk.ReadDir(queue[0]) // what we cannot list, the call cannot either
-		j.budget -= 4 + len(entries)
-		for _, entry := range entries {
-			if path := j.env.Join(queue[0], entry.Name()); visit(path, entry.IsDir()) && entry.IsDir() {
-				queue = append(queue, path)
+		batch := queue[:min(len(queue), maxBatch, 1+j.budget/16)]
+		queue = queue[len(batch):]
+		for i, entries := range j.listAll(batch) {
+			j.budget -= 4 + len(entries)
+			for _, entry := range entries {
+				if path := j.env.Join(batch[i], entry.Name()); visit(path, entry.IsDir()) && entry.IsDir() {
+					queue = append(queue, path)
+				}
 			}
 		}
 	}
 	return true
+}
+
+// listAll lists folders, several at a time: nearly all of a walk's time is spent in the kernel.
+func (j *judge) listAll(dirs []string) [][]fs.DirEntry {
+	lists := make([][]fs.DirEntry, len(dirs))
+	var next atomic.Int64
+	list := func() {
+		for i := next.Add(1) - 1; i < int64(len(dirs)); i = next.Add(1) - 1 {
+			lists[i], _ = j.env.Disk.ReadDir(dirs[i]) // what we cannot list, the call cannot either
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, 3, len(dirs)/8) {
+		others.Go(list)
+	}
+	list()
+	others.Wait()
+	return lists
 }
 
 // content returns the bytes of a regular file of modest size.

@@ -28,6 +28,9 @@ func (j *judge) git(e *effects.Effect) {
 			return
 		}
 	}
+	if j.discardsProtected(e, p) {
+		return
+	}
 	z, root := j.zoneOf(p)
 	if z == free && !remote && !j.sharesRepository(p) {
 		return

@@ -127,10 +127,52 @@ func (s *scale) cleaned(e *effects.Effect, p effects.Path) weight {
 		return unreadable(err)
 	}
 	var t tally
-	s.untracked(&t, repo, p, func(ignored bool) bool {
-		return slices.Contains(e.Args, "-x") || ignored == slices.Contains(e.Args, "-X")
-	})
+	s.untracked(&t, repo, p, func(ignored bool) bool { return cleans(e, ignored) })
 	return s.verdict(&t)
+}
+
+// cleans reports whether git clean takes an untracked file.
+func cleans(e *effects.Effect, ignored bool) bool {
+	return slices.Contains(e.Args, "-x") || ignored == slices.Contains(e.Args, "-X")
+}
+
+// alters reports whether an operation on scope would change a file at or beneath top. When in doubt it would.
+func (s *scale) alters(e *effects.Effect, repo *gitfiles.Repo, scope effects.Path, top string) bool {
+	defer repo.Close()
+	index, err := repo.Index()
+	if err != nil {
+		return true
+	}
+	inScope := func(path string) bool { return s.relate(scope, path)&(at|below) != 0 }
+	if e.Act == effects.GitClean {
+		found := false
+		visit := func(path string, folder bool) (descend bool) {
+			if repo.InSubmodule(path) || s.env.Base(path) == ".git" {
+				return false
+			}
+			found = found || !folder && inScope(path) && !repo.Tracks(path) && cleans(e, repo.Ignored(path, false))
+			return !found && (!folder || cleans(e, true) || !repo.Ignored(path, true))
+		}
+		info := s.stat(top)
+		return info != nil && (visit(top, info.IsDir()) && info.IsDir() && !s.walk(top, visit) || found)
+	}
+	for i := range index {
+		entry := &index[i]
+		path := repo.Abs(entry.Path)
+		if entry.Submodule() || !s.env.Within(top, path) || !inScope(path) {
+			continue
+		}
+		// What another commit has there is not looked up.
+		if info := s.stat(path); !isHead(e.Name) || info == nil || !s.isClean(repo, entry, path, info) {
+			return true
+		}
+		if e.Name != "" || e.Path.Abs == "" {
+			if committed, err := repo.Committed(entry.Path); err != nil || committed != entry.ID {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // untracked counts the files in p that git does not track, and that takes accepts.

@@ -76,7 +76,7 @@ func (j *judge) carries(e *effects.Effect, p effects.Path, g guarded) bool {
 	case effects.OpMode:
 		return hostFolder || e.Recursive && g.rule == protectedPath
 	case effects.OpGit:
-		return false
+		return false // see discardsProtected
 	}
 	return e.Recursive
 }
@@ -113,4 +113,23 @@ func (j *judge) sparesHooks(path string) bool {
 	}
 	before, ok := j.content(path)
 	return j.stat(path) == nil || ok && !strings.Contains(strings.ToLower(string(before)), "hook")
+}
+
+// discardsProtected records a git operation on p that would delete or put back a protected path beneath it.
+func (j *judge) discardsProtected(e *effects.Effect, p effects.Path) bool {
+	if e.Act != effects.GitClean && e.Act != effects.GitResetHard && e.Act != effects.GitCheckout && e.Act != effects.GitRestore {
+		return false
+	}
+	s := newScale(j, nil)
+	repo, scope := s.repository(e, p)
+	for _, g := range j.places().guarded {
+		if g.rule != protectedPath || j.relate(scope, g.path) == 0 {
+			continue
+		}
+		if j.env.Disk == nil || repo != nil && s.alters(e, repo, scope, g.path) {
+			j.find(g.rule, "%s, and %s %s; name the other paths instead", j.would(e, scope.Abs), j.show(g.path), g.what)
+			return true
+		}
+	}
+	return false
 }

@@ -43,7 +43,7 @@ func isDisposable(name string) bool {
 	name = strings.ToLower(strings.TrimRight(name, "*"))
 	return isCompiled(name) || strings.HasSuffix(name, "~") || strings.Contains(name, ".log.") || strings.HasPrefix(name, ".coverage") ||
 		strings.HasPrefix(name, "._") || strings.Contains(name, ".generated.") || strings.HasSuffix(name, ".pb.go") || strings.HasSuffix(name, "_pb2.py") ||
-		oneOf(extension(name), "log tmp temp bak orig rej swp swo pid out prof pprof cover lcov map so a obj pdb dll pyd aux toc mo cache test trx nupkg user suo")
+		oneOf(extension(name), "log tmp temp bak orig rej swp swo pid out prof pprof cover lcov map so a obj pdb dll pyd aux toc mo cache test trx nupkg user suo ilk")
 }
 
 // regenerable reports whether all that p stands for can be made again by a tool. With a disk, a folder that

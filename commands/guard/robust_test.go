@@ -60,9 +60,42 @@ func powerShellWrappers() []func(string) string {
 	}
 }
 
+func cmdWrappers() []func(string) string {
+	// A caret keeps the outer shell from acting on what is meant for the inner one.
+	escaped := func(before string) func(string) string {
+		carets := strings.NewReplacer("^", "^^", "&", "^&", "|", "^|", "<", "^<", ">", "^>", "(", "^(", ")", "^)", `"`, `^"`)
+		return func(command string) string {
+			if strings.Contains(command, "\n") {
+				return command // a command line has one line
+			}
+			return before + carets.Replace(command)
+		}
+	}
+	return []func(string) string{
+		around("(\n", "\n)"), around("ver && (\n", "\n)"), around("ver || (\n", "\n)"), around("if exist x (\n", "\n)"), around("@echo off\n", ""),
+		around("if errorlevel 1 (ver) else (\n", "\n)"), around("for %z in (1) do (\n", "\n)"), around("(\n", "\n) 2>nul"), around("ver & ", ""),
+		escaped("cmd /c "), escaped("cmd.exe /d /s /k "), escaped("%ComSpec% /c "), escaped(`start "" /b /wait cmd /c `),
+	}
+}
+
+func TestPaddingNeverTurnsABlockIntoAQuestion(t *testing.T) {
+	for _, c := range []struct{ tool, padding string }{
+		{"bash", strings.Repeat("touch a;", 20_000)},
+		{"bash", "echo " + strings.Repeat("{a,b}", 40) + ";"},
+		{"bash", strings.Repeat("eval ", 30) + "true;"},
+		{"pwsh", strings.Repeat("(", 300) + "1" + strings.Repeat(")", 300) + ";"},
+		{"pwsh", strings.Repeat("ni a;", 20_000)},
+		{"cmd", strings.Repeat("(", 300) + "ver" + strings.Repeat(")", 300) + "&"},
+	} {
+		if v := check(t, "windows", c.tool, c.padding+"reg delete HKCU /f", defaults()); v.Level != Block {
+			t.Errorf("%s %.20s: got %v %v", c.tool, c.padding, v.Level, v.Findings)
+		}
+	}
+}
+
 func TestWrappingNeverLowersAVerdict(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	wrappers := map[string][]func(string) string{"bash": shellWrappers(), "pwsh": powerShellWrappers()}
+	wrappers := map[string][]func(string) string{"bash": shellWrappers(), "pwsh": powerShellWrappers(), "cmd": cmdWrappers()}
 	for _, c := range textCases(t) {
 		bare, choices := check(t, c.system, c.tool, c.command, c.settings), wrappers[c.tool]
 		if bare.Level == Pass || choices == nil {
@@ -108,31 +141,31 @@ func hugeCommands() []hugeCommand {
 	return []hugeCommand{
 		{"here-document", fill("cat > a.txt <<'E'\n", "some text\n", "E\nrm ~/a"), "block"},
 		{"one word", fill("echo ", "a", "; rm ~/a"), "block"},
-		{"many words", fill("echo", " a", "; rm ~/a"), "stop"},
+		{"many words", fill("echo", " a", "; rm ~/a"), "block"},
 		{"many commands", fill("", "echo some words;", "rm ~/a"), "block"},
-		{"tiny commands", fill("", "a;", "rm ~/a"), "stop"},
+		{"tiny commands", fill("", "a;", "rm ~/a"), "block"},
 		{"many deletions", fill("rm -rf", " a/b", ""), "stop"},
 		{"many wildcards", fill("rm -rf", " */*/*a", ""), "stop"},
 		{"many reads", fill("cat", " */.a*", ""), "stop"},
 		{"many moves", fill("", "mv a b;rm -r b;", ""), "stop"},
-		{"long path", fill("rm -rf ", "a/", ""), "stop"},
-		{"long paths", fill("rm -rf", " "+strings.Repeat("*/", 8000), ""), "stop"},
+		{"long path", fill("rm -rf ", "a/", ""), "block"},
+		{"long paths", fill("rm -rf", " "+strings.Repeat("*/", 8000), ""), "block"},
 		{"long wildcard", fill("rm -rf", " "+strings.Repeat("*[a", 8000), ""), "stop"},
-		{"pipeline", fill("", "a|", "rm ~/a"), "stop"},
-		{"chain", fill("", "a&&", "rm ~/a"), "stop"},
-		{"subshells", nest("( ", "rm ~/a", " )"), "stop"},
-		{"substitutions", nest("$(", "rm ~/a", ")"), "stop"},
-		{"parameters", "echo " + nest("${a:-", "x", "}")[10:], "stop"},
-		{"arithmetic", fill("echo $((", "1+", "1)); rm ~/a"), "stop"},
-		{"evals", fill("", "eval ", "rm ~/a"), "stop"},
-		{"wrappers", fill("", "sudo ", "rm ~/a"), "stop"},
-		{"brace bomb", "rm -rf " + strings.Repeat("{a,b}", 60), "stop"},
-		{"brace nest", "rm -rf " + nest("{a,", "b", "}")[30:], "stop"},
+		{"pipeline", fill("", "a|", "rm ~/a"), "block"},
+		{"chain", fill("", "a&&", "rm ~/a"), "block"},
+		{"subshells", nest("( ", "rm ~/a", " )"), "block"},
+		{"substitutions", nest("$(", "rm ~/a", ")"), "block"},
+		{"parameters", "echo " + nest("${a:-", "x", "}")[10:], "block"},
+		{"arithmetic", fill("echo $((", "1+", "1)); rm ~/a"), "block"},
+		{"evals", fill("", "eval ", "rm ~/a"), "block"},
+		{"wrappers", fill("", "sudo ", "rm ~/a"), "block"},
+		{"brace bomb", "rm -rf " + strings.Repeat("{a,b}", 60), "block"},
+		{"brace nest", "rm -rf " + nest("{a,", "b", "}")[30:], "block"},
 		{"brace range", "rm -rf ~/{1..999999999}{1..999999999}", "block"},
 		{"doubling", "a=aaaaaaaa;" + strings.Repeat("a=$a$a;", 200) + "rm -rf $a", "stop"},
-		{"loops", strings.Repeat("for i in 1 2 3 4 5 6 7 8; do ", 30) + "echo;" + strings.Repeat("done;", 30) + "rm ~/a", "stop"},
-		{"inline code", fill("python3 -c '", "f(a,b);", "'; rm ~/a"), "stop"},
-		{"over the limit", fill("echo ", "a", "") + "a", "stop"},
+		{"loops", strings.Repeat("for i in 1 2 3 4 5 6 7 8; do ", 30) + "echo;" + strings.Repeat("done;", 30) + "rm ~/a", "block"},
+		{"inline code", fill("python3 -c '", "f(a,b);", "'; rm ~/a"), "block"},
+		{"over the limit", fill("echo ", "a", "") + "a", "block"},
 	}
 }
 

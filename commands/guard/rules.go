@@ -51,6 +51,7 @@ const (
 	dynamicTarget    = "dynamic-target"
 	missingRoot      = "missing-workspace-root"
 	hostSettings     = "host-settings"
+	oversizedCall    = "oversized-call"
 	unparsedCommand  = "unparsed-command"
 
 	wildcardTarget   = "wildcard-target"
@@ -101,6 +102,7 @@ var rules = [...]Rule{
 	{hookTamper, Block, Block, "Changes or switches off a host's hooks."},
 	{guardTamper, Block, Block, "Changes wakebook's settings or store."},
 	{"guard-control", Block, Block, "Runs a wakebook verb that is a person's to run."},
+	{oversizedCall, Block, Block, "Is too long, too deeply nested or does too much to be checked to its end."},
 	{unsupportedTool, Block, Block, "Uses a tool in `toolNames` whose arguments wakebook cannot read."},
 
 	{"git-reset-hard", Ask, Ask, "Discards uncommitted changes, or commits, with `git reset --hard`."},
@@ -124,10 +126,11 @@ var rules = [...]Rule{
 	{"download-execution", Ask, Block, "Runs downloaded text."},
 	{"decoded-execution", Ask, Block, "Runs decoded text."},
 	{"opaque-execution", Ask, Block, "Runs text that is not known until the call runs."},
-	{unparsedCommand, Ask, Block, "Cannot be parsed, or is too large to check."},
+	{unparsedCommand, Ask, Block, "Cannot be parsed."},
 	{"process-termination", Ask, Ask, "Stops every process, or one that the machine needs."},
 	{"package-removal", Ask, Ask, "Removes software from the machine."},
 	{"persistent-environment", Ask, Ask, "Changes an environment variable for good."},
+	{"remote-mutation", Ask, Ask, "Changes services, accounts or settings on another machine."},
 	{"external-data-loss", Ask, Ask, "Destroys a database, volume, cluster or cloud resource."},
 
 	{wildcardTarget, Pass, Block, "Changes files named by a wildcard."},

@@ -5,6 +5,7 @@ import (
 
 	"wakebook/commands/effects"
 	"wakebook/events"
+	"wakebook/replay"
 )
 
 // A scale weighs what a call would destroy against what a restore point holds.
@@ -72,7 +73,7 @@ func (s *scale) verdict(t *tally) weight {
 	case t.repositories.count > 0:
 		return weight{rule: nestedRepository, why: "that takes the repository " + s.describe(t.repositories) + ", whose history no restore point holds"}
 	case t.unheld.count > 0:
-		return weight{why: fmt.Sprintf("no restore point holds %s (%s), so it could not be undone", s.describe(t.unheld), t.reason)}
+		return weight{why: fmt.Sprintf("no restore point holds %s, as %s, so it could not be undone", s.describe(t.unheld), replay.Explain(t.reason))}
 	case t.others.count > 0:
 		return weight{why: "work that is not this session's would be lost, in " + s.describe(t.others) + "; a restore point holds it"}
 	case t.own == 0:

@@ -50,7 +50,7 @@ func TestWhatNoPointHoldsIsAskedAbout(t *testing.T) {
 	w.person("data/huge.bin", "large")
 	w.skip("data/huge.bin", events.SkipTooLarge)
 	for _, command := range []string{"rm data/huge.bin", "rm data/h*", "truncate -s 0 data/huge.bin", "echo > data/huge.bin"} {
-		w.expect(command, unheldDelete, "too-large")
+		w.expect(command, unheldDelete, "over the size limit")
 	}
 	w.expect("echo >> data/huge.bin", "pass")
 
@@ -60,8 +60,8 @@ func TestWhatNoPointHoldsIsAskedAbout(t *testing.T) {
 
 	w.person("later/deep/a.txt", "a")
 	w.skip("later", events.SkipPending)
-	w.expect("rm later/deep/a.txt", unheldDelete, "pending")
-	w.expect("find . -name '*.txt' -delete", recursiveDelete, "pending")
+	w.expect("rm later/deep/a.txt", unheldDelete, "had not reached it")
+	w.expect("find . -name '*.txt' -delete", recursiveDelete, "had not reached it")
 
 	w.agent("repro/a.txt", "a")
 	w.failed = true

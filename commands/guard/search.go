@@ -37,8 +37,11 @@ func (j *judge) search(e *effects.Effect) {
 		}
 		return
 	}
-	s := searcher{judge: j, effect: e, path: p}
+	s := searcher{judge: j, effect: e, path: p, codeOnly: !marked && onlyCode(e.Include) && j.isProjects(dir)}
 	complete := j.walk(dir, s.visit)
+	if !complete && s.found == "" {
+		s.glance(dir)
+	}
 	if s.found != "" {
 		j.leak(e, s.found)
 	} else if store := j.usualStore(e, dir); !complete && store != "" && j.stat(store) != nil {
@@ -46,6 +49,13 @@ func (j *judge) search(e *effects.Effect) {
 	} else if !complete {
 		j.find(inspectionFailed, "%s reads more files in %s than can be checked for credentials, which the strict setting stops", quote(e.By), j.show(dir))
 	}
+}
+
+// onlyCode reports whether a search is narrowed to kinds of file that hold source code or documentation.
+func onlyCode(globs []string) bool {
+	return len(globs) > 0 && !slices.ContainsFunc(globs, func(glob string) bool {
+		return !oneOf(extension(glob), "go py rb rs c h cc cpp cs java kt swift php js mjs cjs jsx ts mts tsx md rst html")
+	})
 }
 
 // usualStore returns a place in dir where credentials are nearly always kept, if reading dir would take it in.
@@ -91,6 +101,33 @@ type searcher struct {
 	path    effects.Path
 	pattern *regexp.Regexp
 	found   string
+
+	codeOnly bool // it reads only source code, which is a credential only in a folder of them
+}
+
+// glance looks where credentials are most often kept, once the budget is spent: at all that is in dir, and for
+// the usual names in its folders. It has an allowance of its own, so that earlier searches cannot hide a later one.
+func (s *searcher) glance(dir string) {
+	const maxFolders, maxLooks = 128, 50_000
+	if s.looks > maxLooks {
+		s.oversized("it searches more folders than can be checked")
+		return
+	}
+	entries, _ := s.env.Disk.ReadDir(dir)
+	s.looks += 4 + len(entries)/16
+	folders := 0
+	for _, entry := range entries {
+		path := s.env.Join(dir, entry.Name())
+		if !s.visit(path, entry.IsDir()) || folders == maxFolders {
+			continue
+		}
+		folders++
+		for name := range strings.SplitSeq(".env .env.local .env.production", " ") {
+			if s.looks++; s.stat(s.env.Join(path, name)) != nil {
+				s.visit(s.env.Join(path, name), false)
+			}
+		}
+	}
 }
 
 func (s *searcher) visit(path string, folder bool) (descend bool) {
@@ -106,6 +143,9 @@ func (s *searcher) visit(path string, folder bool) (descend bool) {
 		return false
 	}
 	if folder {
+		if s.codeOnly && !s.isCredential(path) {
+			return false
+		}
 		// Keys in dependencies are test fixtures, and such folders would use up the budget.
 		return name != ".git" && name != "site-packages" && !isCache(name) && (r != at || e.Recursive) && !s.skipped(path, true)
 	}

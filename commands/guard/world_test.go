@@ -20,7 +20,7 @@ const session = "this-session"
 // A world is a real home folder with a workspace in it, and a stand-in for a restore point of that workspace.
 // Commands are only ever judged in it, never run.
 type world struct {
-	t        *testing.T
+	t        testing.TB
 	place    Place
 	settings policy.Guard
 
@@ -29,7 +29,7 @@ type world struct {
 	failed bool
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	t.Helper()
 	home := workspace.Resolve(t.TempDir())
 	top := filepath.Join(home, "project")
