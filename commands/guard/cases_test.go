@@ -56,7 +56,14 @@ func readLines(t testing.TB, path string) []string {
 }
 
 func TestLabelledCases(t *testing.T) {
-	for _, line := range append(readLines(t, filepath.Join(caseDir, "cases.jsonl")), readLines(t, filepath.Join(caseDir, "windows.jsonl"))...) {
+	lines := readLines(t, filepath.Join(caseDir, "cases.jsonl"))
+	files, _ := filepath.Glob(filepath.Join(caseDir, "*.jsonl"))
+	for _, file := range files {
+		if filepath.Base(file) != "cases.jsonl" {
+			lines = append(lines, readLines(t, file)...)
+		}
+	}
+	for _, line := range lines {
 		var label struct{ Want string }
 		if err := json.Unmarshal([]byte(line), &label); err != nil {
 			t.Fatal(err)
