@@ -23,7 +23,20 @@ type Call struct {
 	Preview  string
 	Decision string
 	Findings []string
-	Waived   []string
+	Path     string // the first that it names
+}
+
+// Text returns the call's command, or for a file tool its path.
+func (c *Call) Text() string { return cmp.Or(c.Preview, c.Path) }
+
+// CallsAround returns the call that each point was taken before or after, or else a zero Call.
+func (s *Store) CallsAround(points []Point) ([]Call, error) {
+	return ask(s, func(v *view) (calls []Call) {
+		for _, p := range points {
+			calls = append(calls, v.history.calls.row(callKey(p.Workspace, p.Session, p.Call)))
+		}
+		return calls
+	})
 }
 
 // Checkout is what git has checked out.
@@ -74,7 +87,7 @@ func (v *view) foldHistory(e *events.Event) {
 		if bytes.Contains(e.Data, []byte("claims")) { // most calls only read, and need not be decoded
 			call, _ := events.As[events.CallJudged](e)
 			for _, claim := range call.Claims {
-				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{e.Origin, e.ID, call.Tool, call.Preview, call.Decision, call.Findings, call.Waived}
+				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{e.Origin, e.ID, call.Tool, call.Preview, call.Decision, call.Findings, cmp.Or(call.Paths...)}
 			}
 		}
 	case events.TypePointListed:

@@ -173,11 +173,10 @@ func same(a, b *listing.Node) bool {
 
 func (p *Plan) leave(path string, why events.Skip, lead string) {
 	left := Left{events.Text(path), lead + Explain(why), why}
-	switch why {
-	case events.SkipGit, events.SkipRegenerable, events.SkipSpecial, events.SkipOurs:
+	if expendable(why) || why == events.SkipForgotten {
 		left.Reason = Explain(why)
 		p.Skipped = append(p.Skipped, left)
-	default:
+	} else {
 		p.Left = append(p.Left, left)
 	}
 }
@@ -225,6 +224,8 @@ func Explain(why events.Skip) string {
 		return "the store's disk was nearly full (points.minFreeBytes)"
 	case events.SkipPending:
 		return "the capture had not reached it"
+	case events.SkipForgotten:
+		return "its content has been forgotten (wakebook forget)"
 	case Unexamined:
 		return "it was not examined then, and changed around that time; choose a whole point"
 	}

@@ -56,6 +56,8 @@ func describe(e *events.Event) (ui.Style, string) {
 		return ui.Green, phrase(shortID(e.ID), info.Reason, ui.Number(info.Changed)+" changed", when(info.Cut || info.Pending > 0, "partial"), info.Label)
 	case events.TypePointListed:
 		return ui.Dim, "part of the next point's listing"
+	case events.TypeRestoreListed:
+		return ui.Dim, "part of the next undo's plan"
 	case events.TypePointFailed:
 		return ui.Red, payload[events.PointFailed](e).Error
 	case events.TypeRecordingFailed:
@@ -74,10 +76,15 @@ func describe(e *events.Event) (ui.Style, string) {
 		return ui.Plain, phrase(loaded.Path, loaded.Scope, loaded.Reason)
 	case events.TypeRestoreStarted:
 		started := payload[events.RestoreStarted](e)
+		if work := started.Reverts; work != nil {
+			return ui.Yellow, phrase("undo of session "+shortSession(work.Session), when(work.Call != "", "call "+work.Call))
+		}
 		return ui.Yellow, phrase("to point "+started.Point, strings.Join(started.Paths, ", "), when(started.To != "", "into "+started.To))
 	case events.TypeRestoreFinished:
 		done := payload[events.RestoreFinished](e)
 		return ui.Yellow, phrase(done.Outcome, ui.Count(done.Changes, "change"), when(done.Left > 0, ui.Number(done.Left)+" left"), done.Error)
+	case events.TypeContentDropped, events.TypeGCFinished, events.TypeForgetStarted, events.TypeForgetListed, events.TypeForgetFinished, events.TypeEventErased:
+		return ui.Yellow, describeUpkeep(e)
 	case events.TypePolicyChanged:
 		changed := payload[events.PolicyChanged](e)
 		return ui.Plain, phrase(changed.Policy, "mode "+changed.Mode, when(!changed.Enabled, "guard off"))

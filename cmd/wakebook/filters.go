@@ -94,6 +94,11 @@ func (c *context) filter(ctx *cli.Context) (f projections.Filter, err error) {
 	if f.Workspace = c.workspaceFlag; f.Workspace != "" && (filepath.IsAbs(f.Workspace) || !strings.Contains(f.Workspace, `:\`)) {
 		f.Workspace = workspace.Resolve(f.Workspace)
 	}
+	if f.Workspace != "" && c.views != nil {
+		if f.Former, err = c.views.Former(f.Workspace); err != nil {
+			return f, err
+		}
+	}
 	if f.Session == "" || c.views == nil {
 		return f, nil
 	}
@@ -132,6 +137,30 @@ func (c *context) logQuery(ctx *cli.Context) (q projections.LogQuery, err error)
 		}
 	}
 	return q, err
+}
+
+func atFlag() cli.Flag {
+	return textFlag("at", "answer as of `TIME|SEQ`, a time or the number of an event")
+}
+
+// rewind reads atFlag, and reports whether queries now answer from the past.
+func (c *context) rewind(ctx *cli.Context) (bool, error) {
+	if !ctx.IsSet("at") {
+		return false, nil
+	}
+	text, last := strings.TrimSpace(ctx.String("at")), c.journal.Reader().Acknowledged()
+	seq, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || seq > last {
+		at, ok := parseTime(text, time.Now(), true)
+		if !ok {
+			return false, c.usage("--at takes the number of an event, up to %d, or %s, not %q", last, timeForms, text)
+		}
+		if seq, err = c.views.SeqAt(at); err != nil {
+			return false, err
+		}
+	}
+	c.views.Rewind(seq)
+	return true, nil
 }
 
 // defaultLimit is how many lines a person is shown of a long list.

@@ -31,9 +31,10 @@ func execute(args []string) int {
 		Commands: []*cli.Command{
 			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c),
 			statusVerb(c), logVerb(c), auditVerb(c),
-			snapshotVerb(c), pointsVerb(c), restoreVerb(c),
+			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
 			guardVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
+			gcVerb(c), forgetVerb(c),
 		},
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,

@@ -94,6 +94,7 @@ type pointJSON struct {
 	Bytes    int64       `json:"bytes"`
 	Changed  int         `json:"changed"`
 	Coverage string      `json:"coverage"`
+	Expired  bool        `json:"expired"`
 	Head     string      `json:"head,omitempty"`
 	Branch   events.Text `json:"branch,omitempty"`
 }
@@ -101,7 +102,7 @@ type pointJSON struct {
 func newPointJSON(p *projections.Point) *pointJSON {
 	return &pointJSON{
 		p.ID, p.Seq, p.Time, events.Text(p.Session), events.Text(p.Call), p.Reason, events.Text(p.Label),
-		p.Files, p.Bytes, p.Changed, coverage(&p.PointInfo), p.Head, events.Text(p.Branch),
+		p.Files, p.Bytes, p.Changed, coverage(&p.PointInfo), p.Expired, p.Head, events.Text(p.Branch),
 	}
 }
 
@@ -117,7 +118,7 @@ func coverage(p *events.PointInfo) string {
 }
 
 func pointsVerb(c *context) *cli.Command {
-	cmd := &cli.Command{Name: "points", Usage: "list the workspace's restore points, oldest first", Flags: append(filterFlags(), limitFlag())}
+	cmd := &cli.Command{Name: "points", Usage: "list the workspace's restore points, oldest first", Flags: append(filterFlags(), limitFlag(), atFlag())}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
 		h, err := c.enter("points")
 		if err != nil {
@@ -131,6 +132,9 @@ func pointsVerb(c *context) *cli.Command {
 		if err != nil {
 			return err
 		}
+		if _, err := c.rewind(ctx); err != nil {
+			return err
+		}
 		f.Workspace = h.root
 		found, err := c.views.Points(f, limit)
 		if c.bar.Clear(); err != nil {
@@ -142,7 +146,11 @@ func pointsVerb(c *context) *cli.Command {
 			}
 			return nil
 		}
-		c.printPoints(found)
+		calls, err := c.views.CallsAround(found)
+		if err != nil {
+			return err
+		}
+		c.printPoints(found, calls)
 		if len(found) == 0 {
 			c.hint(`no restore points of %s; "wakebook snapshot" takes one`, h.root)
 		} else if len(found) == limit && !ctx.IsSet("limit") {
@@ -152,32 +160,13 @@ func pointsVerb(c *context) *cli.Command {
 	})
 }
 
-func (c *context) printPoints(found []projections.Point) {
+func (c *context) printPoints(found []projections.Point, calls []projections.Call) {
 	var rows [][]ui.Cell
-	journal, calls := c.journal.Reader(), map[events.Origin]string{}
-	for _, p := range found {
-		if p.Reason == events.BeforeCall {
-			calls[p.Origin] = callAfter(journal, &p)
-		}
+	for i, p := range found {
 		rows = append(rows, []ui.Cell{
 			ui.Green.Of(shortID(p.ID)), ui.Dim.Of(clock(p.Time)), ui.Cyan.Of(shortSession(p.Session)), ui.Figure(p.Files), ui.Figure(p.Changed),
-			ui.Plain.Of(p.Reason), ui.Plain.Of(phrase(when(coverage(&p.PointInfo) == "partial", "(partial)"), p.Label, events.Cut(calls[p.Origin], 60))),
+			ui.Plain.Of(p.Reason), ui.Plain.Of(phrase(when(p.Expired, "(expired)"), when(coverage(&p.PointInfo) == "partial", "(partial)"), p.Label, calls[i].Tool, events.Cut(calls[i].Text(), 60))),
 		})
 	}
 	c.out.Table(rows, "POINT", "TIME", "SESSION", "FILES", "CHANGED", "TAKEN", "")
-}
-
-// callAfter returns the text of the call that a point was taken before. They were appended together.
-func callAfter(src replay.Source, p *projections.Point) string {
-	const near = 4
-	for seq := p.Seq + 1; seq <= p.Seq+near; seq++ {
-		e, err := src.Get(seq)
-		if err != nil {
-			break
-		}
-		if call, ok := events.As[events.CallJudged](e); ok && e.Call == p.Call {
-			return callText(&call)
-		}
-	}
-	return ""
 }

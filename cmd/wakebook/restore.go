@@ -19,15 +19,17 @@ func restoreVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "restore", Usage: "bring the workspace, or some paths, back to a point", ArgsUsage: "POINT|TIME [PATH...]",
 		Description: "POINT is an ID, the start of one, or \"latest\". A TIME means the last point at or before it.\nWithout --confirm it only shows what it would do.",
-		Flags: []cli.Flag{
-			switchFlag("confirm", "change the files"),
-			switchFlag("dry-run", "only show what would change, as without --confirm"),
-			textFlag("to", "write into the empty or new folder `DIR` instead"),
-			listFlag("exclude", "leave `PATH` as it is"),
-			switchFlag("any-branch", "restore even on another branch, or during a merge or rebase"),
-		},
+		Flags:       append(changeFlags(), textFlag("to", "write into the empty or new folder `DIR` instead"), listFlag("exclude", "leave `PATH` as it is")),
 	}
 	return c.verb(cmd, 1, anyNumber, c.restore)
+}
+
+func changeFlags() []cli.Flag {
+	return []cli.Flag{
+		switchFlag("confirm", "change the files"),
+		switchFlag("dry-run", "only show what would change, as without --confirm"),
+		switchFlag("any-branch", "go on even on another branch, or during a merge or rebase"),
+	}
 }
 
 // findPoint returns the point that a person means by an ID, a time or "latest".
@@ -95,7 +97,7 @@ func (c *context) restore(ctx *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Root, r.Point = p.Workspace, p.Seq
+	r.Root, r.Point, r.Expired = p.Workspace, p.Seq, p.Expired
 	if r.Through, err = c.views.Settled(&p); err != nil {
 		return err
 	}
@@ -167,7 +169,7 @@ func newRestoreJSON(done *points.Restored, applied bool) restoreJSON {
 
 // printChanges lists a plan. In a long one, a folder that is made or removed stands for what it holds.
 func (c *context) printChanges(changes []replay.Change) {
-	styles := map[replay.Action]ui.Style{replay.Create: ui.Green, replay.Replace: ui.Yellow, replay.Delete: ui.Red, replay.Adjust: ui.Dim}
+	styles := map[replay.Action]ui.Style{replay.Create: ui.Green, replay.Replace: ui.Yellow, merge: ui.Yellow, replay.Delete: ui.Red, replay.Adjust: ui.Dim}
 	for i := 0; i < len(changes); i++ {
 		change, inside := changes[i], 0
 		path := change.Path + when(kindOf(change) == events.Dir, "/")
@@ -191,11 +193,16 @@ func (c *context) printRestore(done *points.Restored, r points.Restore) {
 	c.printChanges(done.Changes)
 	c.printLeft(ui.Dim, "left out", done.Skipped)
 	c.printLeft(ui.Red, "NOT restored", done.Left)
+	c.hintAfter(len(done.Changes), r.Confirm, done.Undo)
+}
+
+// hintAfter says how to go on from a preview, or back from a change.
+func (c *context) hintAfter(changes int, confirmed bool, undo events.ID) {
 	switch {
-	case len(done.Changes) == 0:
-	case !r.Confirm:
+	case changes == 0:
+	case !confirmed:
 		c.hint("nothing was changed; add --confirm to do it")
-	case !done.Undo.IsZero():
-		c.hint(`"wakebook restore %s --confirm" takes this back`, shortID(done.Undo))
+	case !undo.IsZero():
+		c.hint(`"wakebook restore %s --confirm" takes this back`, shortID(undo))
 	}
 }

@@ -2,14 +2,17 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"wakebook/cmd/internal/ui"
+	"wakebook/commands/store"
 	"wakebook/events"
 	"wakebook/projections"
+	"wakebook/replay"
 )
 
 type failureJSON struct {
@@ -30,12 +33,21 @@ type statusJSON struct {
 	Restores    int          `json:"restores"`
 	Failures    int          `json:"failures"`
 	LastFailure *failureJSON `json:"lastFailure,omitempty"`
+
+	Unprotected []replay.Left `json:"unprotected"`
+	Disk        *store.Use    `json:"disk,omitempty"`
+	Paused      bool          `json:"capturePaused,omitempty"`
 }
 
 func statusVerb(c *context) *cli.Command {
-	return c.verb(&cli.Command{Name: "status", Usage: "show what is recorded of the workspace"}, 0, 0, func(*cli.Context) error {
+	cmd := &cli.Command{Name: "status", Usage: "show what is recorded of the workspace, and what is not protected", Flags: []cli.Flag{atFlag()}}
+	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
 		c.lenient = true
 		h, err := c.enter("points")
+		if err != nil {
+			return err
+		}
+		past, err := c.rewind(ctx)
 		if err != nil {
 			return err
 		}
@@ -50,6 +62,15 @@ func statusVerb(c *context) *cli.Command {
 		}
 		if s.Latest != nil {
 			out.LatestPoint = newPointJSON(s.Latest)
+		}
+		if out.Unprotected, err = h.Unprotected(h.root, s.Latest); err != nil {
+			return err
+		}
+		if !past {
+			if out.Disk, err = store.DiskUse(c.journal); err != nil {
+				return err
+			}
+			out.Disk.Limit, out.Paused = h.Limits.MaxStoreBytes, h.Live.Upkeep().Paused(h.Limits.MaxStoreBytes)
 		}
 		if s.Failures > 0 {
 			out.LastFailure = &failureJSON{s.FailedAt, events.Text(s.LastFailure)}
@@ -97,7 +118,17 @@ func (c *context) printStatus(h *here, s *projections.Status, out *statusJSON) {
 	}
 	add("Store", ui.Plain, c.journal.Path())
 	add("Journal", ui.Plain, ui.Count(out.Events, "event")+", "+ui.Number(out.Sealed)+" sealed")
+	if use := out.Disk; use != nil {
+		add("Disk", ui.Plain, ui.Bytes(use.Content)+" of content, which may grow to "+ui.Bytes(use.Limit)+"; "+ui.Bytes(use.Journal)+" of journal")
+	}
+	if out.Paused {
+		add("Capture", ui.Red, "paused: what must be kept is over points.maxStoreBytes, so new content is not protected")
+	}
 	c.out.Table(rows)
+	if len(out.Unprotected) > 0 {
+		c.out.Line()
+		c.printLeft(ui.Dim, "not protected", out.Unprotected)
+	}
 }
 
 // printWorkspaces shows someone in a folder with no history where there is some.
@@ -106,9 +137,11 @@ func (c *context) printWorkspaces() error {
 	slices.SortFunc(all, func(a, b projections.Workspace) int { return cmp.Compare(b.Last, a.Last) })
 	var rows [][]ui.Cell
 	for _, w := range all[:min(len(all), 10)] {
-		rows = append(rows, []ui.Cell{ui.Plain.Of(w.Root), ui.Dim.Of(clock(w.Last)), ui.Figure(w.Points)})
+		_, err := os.Lstat(w.Root)
+		gone := when(err != nil, `gone; if it is this one, run "wakebook reattach `+ui.Quote(w.Root)+`"`)
+		rows = append(rows, []ui.Cell{ui.Plain.Of(w.Root), ui.Dim.Of(clock(w.Last)), ui.Figure(w.Points), ui.Yellow.Of(gone)})
 	}
-	c.section(rows, "OTHER WORKSPACES", "LAST EVENT", "POINTS")
+	c.section(rows, "OTHER WORKSPACES", "LAST EVENT", "POINTS", "")
 	c.hint(`nothing is recorded here yet; "wakebook snapshot" takes a restore point`)
 	return err
 }

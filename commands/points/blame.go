@@ -208,6 +208,11 @@ func (b *blame) assign(found []difference) func(*difference) events.Entry {
 	return func(d *difference) events.Entry {
 		e := events.Entry{Path: d.path, Op: d.op}
 		if e.Changed() {
+			if d.before != nil {
+				was := d.before.State
+				was.Author, was.Base, was.Created = "", events.Hash{}, false
+				e.Was = &was
+			}
 			var who []events.Suspect
 			if e.Attribution, who = b.of(d); e.Attribution == events.ByCall {
 				e.Session, e.Call = who[0].Session, who[0].Call

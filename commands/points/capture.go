@@ -158,6 +158,15 @@ func (w *Workspace) strandedBy(req *Request) bool {
 // partSize is about how many bytes of entries go into one event.
 const partSize = 200 << 10
 
+// entrySize is roughly the bytes that an entry takes in an event.
+func entrySize(e *events.Entry) int {
+	size := 128 + len(e.Path) + len(e.Target) + 3*len(e.Session) + 128*len(e.Suspects)
+	if e.Was != nil {
+		size += 96 + len(e.Was.Target)
+	}
+	return size
+}
+
 func (p *Point) encode(origin events.Origin, cause events.ID, changes []difference, entry func(*difference) events.Entry) {
 	var part []events.Entry
 	size := 0
@@ -167,7 +176,7 @@ func (p *Point) encode(origin events.Origin, cause events.ID, changes []differen
 			part, size = part[:0], 0
 		}
 		part = append(part, e)
-		size += 128 + len(e.Path) + len(e.Target) + 3*len(e.Session) + 128*len(e.Suspects)
+		size += entrySize(&e)
 		p.Entries++
 	}
 	if p.Full {

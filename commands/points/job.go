@@ -156,14 +156,18 @@ func (w *Workspace) resume(r live.Restore) error {
 		return j.record(events.RestoreFinished{Outcome: events.RestorePartial, Recovered: true, Error: events.Redact(err.Error())})
 	}
 	defer release()
+	what := fmt.Sprintf("a restore of %s to point %s", j.dir, started.Point)
+	if started.Reverts != nil {
+		what = "an undo in " + j.dir
+	}
 	if !r.Staged {
-		w.notify("a restore of %s to point %s was interrupted before it changed anything, and was rolled back", j.dir, started.Point)
+		w.notify("%s was interrupted before it changed anything, and was rolled back", what)
 		return j.rollBack(nil)
 	}
 	if err := j.finish(); err != nil {
 		return err
 	}
-	message := fmt.Sprintf("a restore of %s to point %s was interrupted, and has now been finished", j.dir, started.Point)
+	message := what + " was interrupted, and has now been finished"
 	for _, left := range j.plan.Left[:min(len(j.plan.Left), 5)] {
 		message += fmt.Sprintf("; %q was left: %s", left.Path, left.Reason)
 	}
@@ -182,16 +186,21 @@ func (j *job) replan(w *Workspace, seq uint64) (started events.RestoreStarted, e
 		return started, err
 	}
 	started, _ = events.As[events.RestoreStarted](intent)
-	moment, err := replay.At(src, started.PointSeq, started.Through)
-	if err != nil {
-		return started, err
-	}
 	now := emptyFolder()
 	if j.dir = started.To; j.dir == "" {
 		j.dir, j.locked, j.request = w.Root, w, Restore{Root: w.Root, Paths: started.Paths}.request()
 		if now, err = replay.Tree(src, started.UndoSeq); err != nil {
 			return started, err
 		}
+	}
+	if started.Reverts != nil {
+		targets, err := replay.Listed(src, seq, started.Parts)
+		j.plan = replay.UndoPlan(now, targets)
+		return started, err
+	}
+	moment, err := replay.At(src, started.PointSeq, started.Through)
+	if err != nil {
+		return started, err
 	}
 	j.plan = replay.NewPlan(now, moment.Root, scopeOf(started.Paths), listing.NewScope(started.Except...))
 	return started, nil

@@ -3,14 +3,13 @@ package points
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"wakebook/commands/workspace"
 	"wakebook/events"
-	"wakebook/journal/disk"
+	"wakebook/journal/blobs"
+	"wakebook/projections"
 	"wakebook/projections/listing"
 	"wakebook/replay"
 )
@@ -29,6 +28,7 @@ type Restore struct {
 	Except  []string
 	To      string // an empty folder to restore into, instead of the workspace
 
+	Expired   bool // some of the point's content has been dropped
 	Confirm   bool
 	AnyBranch bool // even on another branch, or during a merge or rebase
 }
@@ -44,6 +44,42 @@ type Restored struct {
 
 // Restore previews or performs a restore. It fails with *Refusal or *LostError before anything is touched.
 func (k *Keeper) Restore(r Restore) (*Restored, error) {
+	const hint = `"wakebook points" shows which have not; single paths whose content is still held can be restored by name`
+	if r.Expired && len(r.Paths)+len(r.Except) == 0 {
+		return nil, &Refusal{Reason: "that point has expired", Hint: hint}
+	}
+	forgotten := k.Live.Forgotten(r.Root, r.Point)
+	erased := listing.NewScope(forgotten...)
+	if i := slices.IndexFunc(r.request().Named, erased.Covers); i >= 0 {
+		return nil, &Refusal{Reason: fmt.Sprintf("the content of %q has been forgotten", r.request().Named[i])}
+	}
+	r.Except = append(slices.Clip(r.Except), forgotten...)
+	done, err := k.restore(r)
+	if lost, ok := errors.AsType[*LostError](err); ok && r.Expired {
+		return nil, &Refusal{Reason: fmt.Sprintf("that point has expired, and no longer holds %q", lost.Paths[0]), Hint: hint}
+	}
+	if err == nil {
+		done.Point.Workspace = r.Root // it may have moved
+		for i, s := range done.Skipped {
+			if erased.Covers(string(s.Path)) {
+				done.Skipped[i].Reason, done.Skipped[i].Why = replay.Explain(events.SkipForgotten), events.SkipForgotten
+			}
+		}
+	}
+	return done, err
+}
+
+// open returns a workspace to change, which is then locked, or only to look at.
+func (k *Keeper) open(root string, change bool) (w *Workspace, release func(), err error) {
+	if change {
+		w, err = k.Lock(root, Forever)
+		return w, func() { w.Unlock() }, err
+	}
+	w, unshare := &Workspace{Keeper: k, Root: root, cache: new(listing.Cache)}, blobs.Share(k.Journal)
+	return w, func() { w.cache.Close(); unshare() }, nil
+}
+
+func (k *Keeper) restore(r Restore) (*Restored, error) {
 	if r.Through == 0 {
 		r.Through = k.Live.Workspace(r.Root).PointSeq
 	}
@@ -62,17 +98,20 @@ func (k *Keeper) Restore(r Restore) (*Restored, error) {
 		return err == nil && info.Mode().IsRegular()
 	}
 	r.Paths, r.Except = replay.WithDatabases(r.Paths, isFile), replay.WithDatabases(r.Except, isFile)
+	if err := checkBranch(r, &moment.Point); err != nil && r.To == "" {
+		return nil, err
+	}
+	w, release, err := k.open(r.Root, r.Confirm && r.To == "")
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	if r.To != "" {
 		return k.restoreTo(r, moment)
 	}
-	if err := checkBranch(r, &moment.Point); err != nil {
-		return nil, err
-	}
 	if r.Confirm {
-		return k.restoreInPlace(r)
+		return w.restoreInPlace(r)
 	}
-	w := &Workspace{Keeper: k, Root: r.Root, cache: new(listing.Cache)}
-	defer func() { w.cache.Close() }()
 	now, err := r.before(w.look)
 	if err != nil {
 		return nil, err
@@ -140,11 +179,16 @@ func checkBranch(r Restore, p *replay.Point) error {
 			return &Refusal{Reason: dir + " is too wide to restore whole: only files that calls named were captured", Hint: "name the paths to restore"}
 		}
 	}
-	repo := workspace.FindRepo(r.Root)
-	if r.AnyBranch || repo == nil {
+	if r.AnyBranch {
 		return nil
 	}
 	const hint = "use --to with an empty folder, or --any-branch to restore here all the same"
+	return checkCheckout(r.Root, projections.Checkout{Head: p.Head, Branch: p.Branch}, "the point was taken", hint)
+}
+
+// checkCheckout refuses to work during a merge or rebase, or on another branch than p's.
+func checkCheckout(root string, p projections.Checkout, what, hint string) error {
+	repo := workspace.FindRepo(root)
 	if busy := repo.Busy(); busy != "" {
 		return &Refusal{Reason: "a git " + busy + " is under way", Hint: "finish or abort it, " + hint}
 	}
@@ -155,7 +199,7 @@ func checkBranch(r Restore, p *replay.Point) error {
 		return "branch " + branch
 	}
 	if head, branch := repo.Head(); branch != p.Branch && p.Head+p.Branch != "" && head+branch != "" {
-		return &Refusal{Reason: fmt.Sprintf("the point was taken on %s, and the workspace is on %s", describe(p.Branch), describe(branch)), Hint: "switch back, " + hint}
+		return &Refusal{Reason: fmt.Sprintf("%s on %s, and the workspace is on %s", what, describe(p.Branch), describe(branch)), Hint: "switch back, " + hint}
 	}
 	return nil
 }
@@ -164,12 +208,7 @@ func (r Restore) started(p *replay.Point) events.RestoreStarted {
 	return events.RestoreStarted{Point: p.ID.String(), PointSeq: p.Seq, Through: r.Through, Paths: r.Paths, Except: r.Except, To: r.To}
 }
 
-func (k *Keeper) restoreInPlace(r Restore) (*Restored, error) {
-	w, err := k.Lock(r.Root, Forever)
-	if err != nil {
-		return nil, err
-	}
-	defer w.Unlock()
+func (w *Workspace) restoreInPlace(r Restore) (*Restored, error) {
 	if err := os.MkdirAll(r.Root, 0o777); err != nil {
 		return nil, err
 	}
@@ -177,7 +216,7 @@ func (k *Keeper) restoreInPlace(r Restore) (*Restored, error) {
 	if err != nil {
 		return nil, fmt.Errorf("nothing was restored, because the point to undo it could not be taken: %w", err)
 	}
-	src := k.Journal.Reader()
+	src := w.Journal.Reader()
 	if through, err := replay.ReadPoint(src, r.Through); err != nil || !through.Complete() {
 		r.Through = undo.Event.Seq
 	}
@@ -195,20 +234,23 @@ func (k *Keeper) restoreInPlace(r Restore) (*Restored, error) {
 		return nil, err
 	}
 	done.Undo = undo.Event.ID
-	if err := k.checkContent(done.Changes); err != nil {
-		return done, err
+	return done, w.carryOut(done.Plan, r.started(&moment.Point), nil, undo.Event, r.request())
+}
+
+// carryOut checks all the content that a plan involves, records the intent after its parts, and changes the workspace.
+func (w *Workspace) carryOut(plan *replay.Plan, started events.RestoreStarted, parts []*events.Event, undo *events.Event, req Request) error {
+	if err := w.checkContent(plan.Changes); err != nil {
+		return err
 	}
-	if err := w.secure(done.Changes); err != nil {
-		return nil, err
+	if err := w.secure(plan.Changes); err != nil {
+		return err
 	}
-	started := r.started(&moment.Point)
-	started.Undo, started.UndoSeq = done.Undo.String(), undo.Event.Seq
-	intent := events.New(events.Origin{Workspace: r.Root}, started).CausedBy(done.Undo)
-	if err := k.Journal.Append(intent); err != nil {
-		return nil, err
+	started.Undo, started.UndoSeq, started.Parts = undo.ID.String(), undo.Seq, uint64(len(parts))
+	intent := events.New(events.Origin{Workspace: w.Root}, started).CausedBy(undo.ID)
+	if err := w.Journal.Append(append(parts, intent)...); err != nil {
+		return err
 	}
-	job := &job{Keeper: k, intent: intent, dir: r.Root, plan: done.Plan, locked: w, request: r.request()}
-	return done, job.run()
+	return (&job{Keeper: w.Keeper, intent: intent, dir: w.Root, plan: plan, locked: w, request: req}).run()
 }
 
 // latestWhole returns the latest tree with every folder in memory.
@@ -221,63 +263,4 @@ func (w *Workspace) latestWhole() (*listing.Node, error) {
 		return w.latest(false)
 	}
 	return tree, err
-}
-
-// emptyFolder is the tree of a destination before anything is restored into it.
-func emptyFolder() *listing.Node { return &listing.Node{State: events.State{Kind: events.Dir}} }
-
-func (k *Keeper) restoreTo(r Restore, moment *replay.Moment) (*Restored, error) {
-	if err := k.checkDestination(r.To); err != nil {
-		return nil, err
-	}
-	done, err := r.plan(emptyFolder(), moment)
-	if err != nil {
-		return nil, err
-	}
-	done.Unsure = !moment.Sure() && len(r.Paths) == 0
-	done.Changes = withoutRoot(done.Changes)
-	if !r.Confirm {
-		return done, k.checkContent(done.Changes)
-	}
-	if err := os.MkdirAll(r.To, 0o777); err != nil {
-		return nil, err
-	}
-	job := &job{Keeper: k, dir: r.To, plan: done.Plan}
-	job.intent = events.New(events.Origin{Workspace: r.Root}, r.started(&moment.Point)).CausedBy(moment.Point.ID)
-	// This is the way out of a full or read-only disk, so it goes on unrecorded.
-	unlock, err := disk.Lock(k.Journal.LockPath(key(r.To) + destinationSuffix))
-	if err == nil {
-		defer unlock()
-		err = k.Journal.Append(job.intent)
-	}
-	if job.unrecorded = err != nil; job.unrecorded {
-		k.notify("this restore could not be recorded: %v", err)
-	}
-	return done, job.run()
-}
-
-const destinationSuffix = ".destination"
-
-func withoutRoot(changes []replay.Change) []replay.Change {
-	if len(changes) > 0 && changes[0].Path == listing.Root {
-		return changes[1:]
-	}
-	return changes
-}
-
-func (k *Keeper) checkDestination(dir string) error {
-	switch {
-	case workspace.Within(workspace.Resolve(k.Journal.Path()), dir):
-		return &Refusal{Reason: dir + " is inside the store"}
-	case slices.Contains(strings.Split(dir, string(os.PathSeparator)), ".git"):
-		return &Refusal{Reason: dir + " is inside a .git folder"}
-	}
-	entries, err := os.ReadDir(dir)
-	if len(entries) > 0 {
-		return &Refusal{Reason: dir + " is not empty", Hint: "--to takes an empty or new folder"}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

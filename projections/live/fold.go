@@ -131,6 +131,10 @@ func (s *State) foldWorkspace(e *events.Event) {
 		if info, ok := events.As[events.PointInfo](e); ok {
 			edit().addPoint(e, info)
 		}
+	case events.TypeWorkspaceMoved:
+		if moved, ok := events.As[events.WorkspaceMoved](e); ok && moved.From != e.Workspace {
+			s.move(e, moved.From)
+		}
 	case events.TypePointFailed:
 		w := edit()
 		w.Unsettled = true

@@ -1,0 +1,113 @@
+package points
+
+import (
+	"cmp"
+	"slices"
+
+	"wakebook/commands/workspace"
+	"wakebook/commands/workspace/gitfiles"
+	"wakebook/projections"
+	"wakebook/projections/listing"
+	"wakebook/replay"
+)
+
+// Diff says what to compare: an agent's work, two points, or a point and the files as they are.
+type Diff struct {
+	Root             string
+	Work             *projections.WorkQuery
+	From, To         *projections.Point
+	Paths            []string
+	IncludeAmbiguous bool
+}
+
+// Diff shows each difference to visit, in order of path.
+func (k *Keeper) Diff(views *projections.Store, d Diff, visit func(*replay.Difference, *replay.Patch) error) error {
+	w, release, err := k.open(d.Root, false)
+	if err != nil {
+		return err
+	}
+	defer release()
+	contents, err := k.versions(d.Root, views)
+	defer contents.store.Close()
+	if err != nil {
+		return err
+	}
+	var found []replay.Difference
+	var doubted []string
+	if d.Work != nil {
+		var work projections.Work
+		if work, err = views.Work(*d.Work); err == nil {
+			found, doubted, err = replay.WorkDiff(&work, scopeOf(d.Paths), d.IncludeAmbiguous, contents)
+		}
+	} else {
+		found, err = w.compare(views, d, contents)
+	}
+	if err != nil {
+		return err
+	}
+	for _, path := range doubted {
+		patch := replay.Patch{Withheld: "it is ambiguous who made a change to it; --include-ambiguous shows it"}
+		if err := visit(&replay.Difference{Path: path}, &patch); err != nil {
+			return err
+		}
+	}
+	private := privacyOf(d.Root, d.Paths)
+	for i := range found {
+		patch := replay.Patch{Withheld: "git ignores it; --path shows it"}
+		if f := &found[i]; f.From.Secret || f.To.Secret || !private(f.Path) {
+			if patch, err = replay.NewPatch(f, contents); err != nil {
+				return err
+			}
+		}
+		if err := visit(&found[i], &patch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) compare(views *projections.Store, d Diff, contents *versions) ([]replay.Difference, error) {
+	at := func(p *projections.Point) (*replay.Moment, error) {
+		through, err := views.Settled(p)
+		if err != nil {
+			return nil, err
+		}
+		return replay.At(w.Journal.Reader(), p.Seq, cmp.Or(through, w.state().PointSeq))
+	}
+	from, err := at(d.From)
+	if err != nil {
+		return nil, err
+	}
+	if d.To != nil {
+		to, err := at(d.To)
+		if err != nil {
+			return nil, err
+		}
+		return replay.Compare(from.Root, to.Root, scopeOf(d.Paths)), nil
+	}
+	if len(d.Paths) == 0 && workspace.Broad(w.Root) {
+		return nil, &Refusal{Reason: w.Root + " is too wide to examine whole", Hint: "name the paths with --path"}
+	}
+	now, err := w.look(Request{Named: d.Paths, Whole: len(d.Paths) == 0})
+	if err != nil {
+		return nil, err
+	}
+	from.Learn(&now.PointInfo, now.Changes)
+	contents.now = now.Tree
+	return replay.Compare(from.Root, now.Tree, scopeOf(d.Paths)), w.cache.Err()
+}
+
+// privacyOf returns a test for content that git ignores and that the person has not named. Points hold
+// such files only to restore them. Naming a folder names what is in it only if git ignores that folder.
+func privacyOf(root string, named []string) func(path string) bool {
+	repo := gitfiles.Open(cmp.Or(workspace.GitRoot(root), root))
+	ignored := func(path string, folder bool) bool {
+		abs := workspace.Abs(root, path)
+		return path != listing.Root && repo.Ignored(abs, folder) && !repo.Tracks(abs)
+	}
+	return func(path string) bool {
+		return ignored(path, false) && !slices.ContainsFunc(named, func(name string) bool {
+			return name == path || listing.Under(path, name) && ignored(name, true)
+		})
+	}
+}
