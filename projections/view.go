@@ -11,7 +11,7 @@ import (
 )
 
 // version changes whenever a fold or a row's form does.
-const version = 1
+const version = 2
 
 // Amounts of journal, in bytes.
 const (

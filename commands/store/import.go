@@ -1,4 +1,4 @@
-// Package store holds the jobs that act on the store as a whole: import, export, verification and rebuilding.
+// Package store holds the jobs that act on the store as a whole: import, export, verification, rebuilding, gc and forget.
 package store
 
 import (
@@ -79,19 +79,30 @@ func known(j *journal.Journal) (map[rowKey]uint32, error) {
 	rows := map[rowKey]uint32{}
 	var v events.Verdict
 	return rows, j.Reader().After(journal.Cursor{}, func(e *events.Event, _ *journal.Record) error {
-		decision := projections.AnswerOf(e)
-		if v.Read(e) {
-			if len(v.Row) > 0 {
-				rows[keyOf(v.Row, v.Decision, e.Time, v.Untimed)]++
-				return nil
-			}
-			decision = string(v.Decision)
-		}
-		if decision != "" {
-			rows[keyOf(guardaudit.RowID(e.ID), decision, e.Time, false)]++
+		if key, ok := rowOf(e, &v); ok {
+			rows[key]++
 		}
 		return nil
 	})
+}
+
+// rowOf returns the row that e stands for, or stood for until it was erased. v is for its own use.
+func rowOf(e *events.Event, v *events.Verdict) (key rowKey, ok bool) {
+	if e.Type == events.TypeEventErased {
+		erased, _ := events.As[events.EventErased](e)
+		return key, copy(key[:], erased.Row) == len(key)
+	}
+	decision := projections.AnswerOf(e)
+	if v.Read(e) {
+		if len(v.Row) > 0 {
+			return keyOf(v.Row, v.Decision, e.Time, v.Untimed), true
+		}
+		decision = string(v.Decision)
+	}
+	if decision == "" {
+		return key, false
+	}
+	return keyOf(guardaudit.RowID(e.ID), decision, e.Time, false), true
 }
 
 type converted struct {
@@ -125,7 +136,7 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 		}
 		return err
 	}
-	done.Report, err = guardaudit.Read(file, func(rows []guardaudit.Row) ([]converted, error) { return im.convert(j, rows) }, func(rows []converted) error {
+	done.Report, err = guardaudit.Read(file, guardaudit.AllFields, func(rows []guardaudit.Row) ([]converted, error) { return im.convert(j, rows) }, func(rows []converted) error {
 		for _, row := range rows {
 			if n := have[row.key]; n > 0 {
 				// Equal rows without IDs are separate calls, and each one in the journal answers for one in the file.
@@ -208,25 +219,3 @@ func originOf(row *guardaudit.Row) events.Origin {
 }
 
 func kept(text string, limit int) string { return events.Cut(events.Redact(text), limit) }
-
-// Summarise sums up a guard audit file as if it had been imported, and stores nothing.
-func Summarise(name string, file io.Reader, q projections.AuditQuery) (projections.Summary, guardaudit.Report, error) {
-	sum := projections.NewSummer(q)
-	var v events.Verdict
-	report, err := guardaudit.Read(file, func(rows []guardaudit.Row) ([]guardaudit.Row, error) { return rows, nil }, func(rows []guardaudit.Row) error {
-		for i := range rows {
-			row := &rows[i]
-			v = events.Verdict{Decision: append(v.Decision[:0], row.Decision...), Findings: v.Findings[:0], Untimed: row.Time.IsZero()}
-			for _, rule := range row.Findings {
-				v.Findings = append(v.Findings, []byte(rule))
-			}
-			origin := originOf(row)
-			sum.Add(events.TimeOf(row.Time), &origin, &v)
-		}
-		return nil
-	})
-	if err == nil {
-		err = checkRows(name, report)
-	}
-	return sum.Summary(), report, err
-}

@@ -1,6 +1,7 @@
 package guardaudit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,17 +40,20 @@ func (r *Report) merge(later Report) {
 }
 
 // Read reads an audit file, in UTF-8 or in UTF-16 with a byte order mark, in
-// batches of about 1 MiB. It passes the rows of each batch that has any to
+// batches of about 256 KiB. It passes the rows of each batch that has any to
 // convert, on several goroutines at once, and each result to emit, in the
-// file's order and on the caller's goroutine.
+// file's order and on the caller's goroutine. Every line is checked in full,
+// but only the wanted fields are filled in.
 //
-// Convert may keep the rows, but their strings keep the whole batch in memory.
+// The rows, and the bytes of their strings, are overwritten once emit has
+// returned for their batch. Clone whatever must last longer.
+//
 // A malformed line is counted and is no error. Read stops at the first error;
 // the report then covers the batches that were emitted. A panic in convert is
 // raised again on the caller's goroutine. No goroutine outlives the call.
-func Read[T any](r io.Reader, convert func(rows []Row) (T, error), emit func(T) error) (Report, error) {
+func Read[T any](r io.Reader, want Fields, convert func(rows []Row) (T, error), emit func(T) error) (Report, error) {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
-	inFlight := 2 * workers
+	inFlight := workers + 6 // enough to keep them busy while emit waits for the disk
 	todo := make(chan *job[T], inFlight)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -57,7 +61,7 @@ func Read[T any](r io.Reader, convert func(rows []Row) (T, error), emit func(T) 
 	for range workers {
 		running.Go(func() {
 			for j := range todo {
-				j.run(convert)
+				j.run(want, convert)
 			}
 		})
 	}
@@ -65,12 +69,13 @@ func Read[T any](r io.Reader, convert func(rows []Row) (T, error), emit func(T) 
 	var (
 		report  Report
 		pending []*job[T]
+		spare   *batch // of the job that finished last
 		readErr error
 	)
 	for file := newCutter(r); ; {
 		for readErr == nil && len(pending) < inFlight {
-			j := &job[T]{done: make(chan struct{})}
-			if j.batch, readErr = file.next(); readErr == nil {
+			j := &job[T]{batch: cmp.Or(spare, new(batch)), done: make(chan struct{})}
+			if spare, readErr = nil, file.next(j.batch); readErr == nil {
 				pending = append(pending, j)
 				todo <- j
 			}
@@ -84,6 +89,7 @@ func Read[T any](r io.Reader, convert func(rows []Row) (T, error), emit func(T) 
 			return report, err
 		}
 		report.merge(oldest.report)
+		spare = oldest.batch
 	}
 	if errors.Is(readErr, io.EOF) {
 		return report, nil
@@ -93,7 +99,7 @@ func Read[T any](r io.Reader, convert func(rows []Row) (T, error), emit func(T) 
 
 // A job takes one batch to its result.
 type job[T any] struct {
-	batch batch
+	batch *batch
 	done  chan struct{} // closed once the fields below are set
 
 	report   Report
@@ -102,16 +108,15 @@ type job[T any] struct {
 	panicked string
 }
 
-func (j *job[T]) run(convert func([]Row) (T, error)) {
+func (j *job[T]) run(want Fields, convert func([]Row) (T, error)) {
 	defer close(j.done)
 	defer func() {
 		if cause := recover(); cause != nil {
 			j.panicked = fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
 		}
 	}()
-	var rows []Row
-	if rows, j.report = j.batch.parse(); len(rows) > 0 {
-		j.result, j.err = convert(rows)
+	if j.report = j.batch.parse(want); j.report.Rows > 0 {
+		j.result, j.err = convert(j.batch.rows)
 	}
 }
 

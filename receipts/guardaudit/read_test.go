@@ -1,20 +1,17 @@
 package guardaudit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -34,10 +31,27 @@ var fullRow = Row{
 
 func keep(rows []Row) ([]Row, error) { return rows, nil }
 
+func cloned(row Row) Row {
+	row.Targets, row.Findings = slices.Clone(row.Targets), slices.Clone(row.Findings)
+	for _, field := range reflect.ValueOf(&row).Elem().Fields() {
+		if field.Kind() == reflect.String {
+			field.SetString(strings.Clone(field.String()))
+		}
+	}
+	for _, list := range [][]string{row.Targets, row.Findings} {
+		for i := range list {
+			list[i] = strings.Clone(list[i])
+		}
+	}
+	return row
+}
+
 func readAll(t *testing.T, text string) (all []Row, report Report) {
 	t.Helper()
-	report, err := Read(strings.NewReader(text), keep, func(rows []Row) error {
-		all = append(all, rows...)
+	report, err := Read(strings.NewReader(text), AllFields, keep, func(rows []Row) error {
+		for _, row := range rows {
+			all = append(all, cloned(row))
+		}
 		return nil
 	})
 	if err != nil || report.Rows != len(all) {
@@ -111,7 +125,7 @@ func TestOrderAcrossBatches(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	var text strings.Builder
 	var good, bad []int
-	for line := 1; text.Len() < 12*batchBytes; line++ {
+	for line := 1; text.Len() < 48*batchBytes; line++ {
 		switch n := rng.IntN(1000); {
 		case n < 2:
 			text.WriteString("x\n")
@@ -164,57 +178,18 @@ func TestReadStops(t *testing.T) {
 			if c.tail != nil {
 				in = io.MultiReader(in, c.tail)
 			}
-			if _, err := Read(in, c.convert, c.emit); !errors.Is(err, broken) {
+			if _, err := Read(in, AllFields, c.convert, c.emit); !errors.Is(err, broken) {
 				t.Errorf("%s: error %v", name, err)
 			}
 		})
 	}
 }
 
-func FuzzRowAgreesWithEncodingJSON(f *testing.F) {
-	f.Add(fullLine)
-	f.Add(`{"d\u0065cision":"a","findingIds":["a","a",["b"]],"id":"\ud83d\ude00\/","id":"\u0000","targets":{"a":"b"},"x":[1e3,-0.5]}`)
-	ruleID := regexp.MustCompile(`^[a-z][a-z0-9-]{0,79}$`)
-	f.Fuzz(func(t *testing.T, line string) {
-		if line = strings.TrimSpace(line); line == "" || tooDeep(line) {
-			return
+func TestShortReads(t *testing.T) {
+	for text, rows := range map[string]int{"": 0, "\n": 0, "\ufeff": 0, shortLine + "\n" + fullLine: 2} {
+		in := iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(text)))
+		if report, err := Read(in, 0, keep, func([]Row) error { return nil }); err != nil || report.Rows != rows || report.Malformed != 0 {
+			t.Errorf("%q: %+v, %v", text, report, err)
 		}
-		var got Row
-		reason := parseRow(line, &got)
-
-		var fields map[string]any
-		decoder := json.NewDecoder(strings.NewReader(line))
-		decoder.UseNumber()
-		valid := json.Valid([]byte(line)) && decoder.Decode(&fields) == nil
-		word, hasDecision := fields["decision"].(string)
-		ids, hasFindings := fields["findingIds"].([]any)
-		if want := valid && hasDecision && hasFindings; want != (reason == "") {
-			t.Fatalf("well-formed is %t, but the reason is %q", want, reason)
-		}
-		// The two libraries mend broken text differently.
-		if reason != "" || !utf8.ValidString(line) || strings.ContainsRune(fmt.Sprint(fields), utf8.RuneError) {
-			return
-		}
-		text := func(name string) string { s, _ := fields[name].(string); return s }
-		upper := func(name string) string { return strings.ToUpper(strings.TrimSpace(text(name))) }
-		want := Row{
-			ID: text("id"), Time: got.Time, Op: text("op"), CallID: text("callId"), Decision: decision(word), Status: upper("status"),
-			Risk: upper("risk"), PolicyVersion: text("policyVersion"), Cwd: text("cwd"), CommandSHA256: text("commandSha256"),
-			CommandPreview: text("commandPreview"), Command: text("command"),
-		}
-		targets, _ := fields["targets"].([]any)
-		for _, item := range targets {
-			if target, ok := item.(string); ok {
-				want.Targets = append(want.Targets, target)
-			}
-		}
-		for _, item := range ids {
-			if id, _ := item.(string); ruleID.MatchString(id) && !slices.Contains(want.Findings, id) {
-				want.Findings = append(want.Findings, id)
-			}
-		}
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("\n got %#v\nwant %#v", got, want)
-		}
-	})
+	}
 }

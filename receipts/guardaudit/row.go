@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // A Row is one verdict. Its text is as the file has it, not redacted. A field
@@ -30,58 +28,61 @@ type Row struct {
 	Findings       []string // valid rule IDs, each once
 }
 
-// maxDepth bounds the recursion of gjson.Valid, which has no limit of its own.
-const maxDepth = 1000
+// Fields is a set of a row's fields. Line, Decision and Findings are in every set.
+type Fields uint16
 
-// parseRow fills in row from a trimmed line, or returns why the line is malformed.
-func parseRow(line string, row *Row) (reason string) {
-	if tooDeep(line) {
-		return "nested more than 1000 levels deep"
+// The fields that can be asked for.
+const (
+	TimeField Fields = 1 << iota
+	CwdField
+	idField
+	opField
+	callField
+	decisionField
+	statusField
+	riskField
+	policyField
+	hashField
+	previewField
+	commandField
+	targetsField
+	findingsField
+
+	AllFields Fields = 1<<iota - 1
+)
+
+func fieldNamed(name string) Fields {
+	switch name {
+	case "id":
+		return idField
+	case "ts":
+		return TimeField
+	case "op":
+		return opField
+	case "callId":
+		return callField
+	case "decision":
+		return decisionField
+	case "status":
+		return statusField
+	case "risk":
+		return riskField
+	case "policyVersion":
+		return policyField
+	case "cwd":
+		return CwdField
+	case "commandSha256":
+		return hashField
+	case "commandPreview":
+		return previewField
+	case "command":
+		return commandField
+	case "targets":
+		return targetsField
+	case "findingIds":
+		return findingsField
 	}
-	if line[0] != '{' || !gjson.Valid(line) {
-		return whyNotObject(line)
-	}
-	var hasDecision, hasFindings bool
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "id":
-			row.ID = value.Str
-		case "ts":
-			row.Time = parseTime(value)
-		case "op":
-			row.Op = value.Str
-		case "callId":
-			row.CallID = value.Str
-		case "decision":
-			row.Decision, hasDecision = decision(value.Str), value.Type == gjson.String
-		case "status":
-			row.Status = strings.ToUpper(strings.TrimSpace(value.Str))
-		case "risk":
-			row.Risk = strings.ToUpper(strings.TrimSpace(value.Str))
-		case "policyVersion":
-			row.PolicyVersion = value.Str
-		case "cwd":
-			row.Cwd = value.Str
-		case "commandSha256":
-			row.CommandSHA256 = value.Str
-		case "commandPreview":
-			row.CommandPreview = value.Str
-		case "command":
-			row.Command = value.Str
-		case "targets":
-			row.Targets = texts(value)
-		case "findingIds":
-			row.Findings, hasFindings = ruleIDs(texts(value)), value.IsArray()
-		}
-		return true
-	})
-	switch {
-	case !hasDecision:
-		return `"decision" is missing or not a string`
-	case !hasFindings:
-		return `"findingIds" is missing or not an array`
-	}
-	return ""
+	return 0
 }
 
 func tooDeep(line string) bool {
@@ -106,6 +107,9 @@ func tooDeep(line string) bool {
 }
 
 func whyNotObject(line string) string {
+	if tooDeep(line) {
+		return "nested more than 1000 levels deep"
+	}
 	if reason := otherFormat(line); reason != "" {
 		return reason
 	}
@@ -133,24 +137,14 @@ func otherFormat(line string) string {
 }
 
 func decision(word string) string {
-	switch word = strings.ToLower(strings.TrimSpace(word)); word {
+	switch word {
 	case "allowed", "blocked", "blocked-hard", "reported", "approval-requested", "approved-dispatch", "approval-rejected":
 		return word
 	}
-	return "other"
-}
-
-// texts returns the strings in an array.
-func texts(array gjson.Result) (list []string) {
-	if len(array.Raw) > len("[]") && array.IsArray() {
-		array.ForEach(func(_, item gjson.Result) bool {
-			if item.Type == gjson.String {
-				list = append(list, item.Str)
-			}
-			return true
-		})
+	if plain := strings.ToLower(strings.TrimSpace(word)); plain != word {
+		return decision(plain)
 	}
-	return list
+	return "other"
 }
 
 // ruleIDs keeps the first of each valid ID, in place.
