@@ -66,6 +66,9 @@ func (l language) run(a *analyser, c invocation) stream {
 	case strings.HasPrefix(p.operand(0), "http://") || strings.HasPrefix(p.operand(0), "https://"):
 		code = a.network(c.name, p.operand(0), nil).word()
 	default:
+		if a.env.Base(p.operand(0)) == "manage.py" || a.env.Base(p.operand(0)) == "artisan" {
+			resetsDatabase(a, invocation{name: a.env.Base(p.operand(0)), args: p.after(1)})
+		}
 		content := a.read(c.name, p.operands[0])
 		content.from.mark(Loaded)
 		code = content.word()
@@ -96,6 +99,8 @@ func pythonModule(a *analyser, c invocation) stream {
 	switch c.name {
 	case "json.tool", "base64":
 		return usage{operands: prints, last: writes, values: "--indent", decodes: "-d"}.run(a, c)
+	case "zipfile", "tarfile":
+		return pythonArchive(a, c)
 	case "venv":
 		return usage{operands: makes, values: "--prompt"}.run(a, c)
 	case "pip", "black", "isort", "virtualenv":

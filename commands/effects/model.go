@@ -86,6 +86,7 @@ const (
 	GitRefDelete      Act = "git-update-ref-delete"
 	GitRewrite        Act = "git-history-rewrite"
 	GitWorktreeAdd    Act = "git-worktree-add" // harmless: Path becomes a root
+	GitChanges        Act = "git-change"       // harmless inside the roots: the working tree or history in Dir changes
 	GitUnsettles      Act = "git-unsettle"     // harmless: stashed or committed work becomes uncommitted changes
 )
 

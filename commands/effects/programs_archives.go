@@ -153,3 +153,30 @@ func compress(a *analyser, c invocation) stream {
 	}
 	return unknownStream(from)
 }
+
+func cpio(a *analyser, c invocation) stream {
+	p := parseArgs(c.args, "-D -H -F --directory --format --file")
+	switch {
+	case p.has("-t --list"):
+	case p.has("-i --extract"):
+		a.unpack(c.name, p.value("-D --directory"), a.input(c, p.values("-F --file")))
+	default:
+		archive := a.pack(c.name, c.in.items(lines), nil)
+		a.apply(c.name, fillsTree, p.operands, archive)
+		if a.apply(c.name, writes, p.values("-F --file"), archive); len(p.operands) == 0 && !p.has("-F --file") {
+			return archive
+		}
+	}
+	return unknownStream(nil)
+}
+
+// pythonArchive handles the modules zipfile and tarfile.
+func pythonArchive(a *analyser, c invocation) stream {
+	p := parseArgs(c.args, "-c -e --create --extract")
+	if p.has("-e --extract") {
+		a.unpack(c.name, p.operandsOr(".")[0], a.read(c.name, p.value("-e --extract")))
+	} else if p.has("-c --create") {
+		a.write(c.name, p.value("-c --create"), a.pack(c.name, p.operands, nil))
+	}
+	return unknownStream(nil)
+}

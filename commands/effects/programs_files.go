@@ -20,8 +20,12 @@ func fileProgram(name string) program {
 		return usage{operands: edits}.run
 	case "shred":
 		return shred
-	case "cp", "mv", "ln", "install", "ditto", "gcp", "gmv":
+	case "cp", "mv", "ln", "link", "install", "ditto", "gcp", "gmv":
 		return transfer
+	case "gio":
+		return wrapper{opaque: true}.run // its verbs, such as trash and cat, are named for the programs that they imitate
+	case "cpio":
+		return cpio
 	case "chmod", "chown", "chgrp":
 		return chmod
 	case "dd":
@@ -110,8 +114,8 @@ func chmod(a *analyser, c invocation) stream {
 		a.system(c.name, ACLChange, "lets a program run with its owner's rights")
 	}
 	for _, file := range files {
-		if p.has("-R --recursive") && oneOf(p.operand(0), "000 0000 777 0777 a-rwx a+rwx") && a.env.Same(a.path(file).Abs, a.env.Dir) {
-			a.system(c.name, ACLChange, "gives every file in the workspace, and in its repository, to all or to none")
+		if p.has("-R --recursive") && oneOf(p.operand(0), "000 0000 777 0777 a-rwx a+rwx") && a.env.Same(strings.TrimSuffix(a.path(file).Abs, a.env.separator()+".git"), a.env.Dir) {
+			a.system(c.name, ACLChange, "gives every file in the workspace or its repository to all or to none")
 		}
 		a.chmod(c.name, file, p.has("-R --recursive"))
 	}

@@ -39,6 +39,10 @@ func git(a *analyser, c invocation) stream {
 		return out
 	}
 	a.unknown(g.by)
+	if oneOf(verb, "add am apply checkout cherry-pick commit merge pull rebase reset revert stash switch") &&
+		!a.env.Within(a.env.Dir, a.dir) && !mentions(args, "--check --stat --dry-run --help") {
+		g.act(GitChanges, "", nil)
+	}
 	if !g.discard(verb) && !g.history(verb) {
 		return g.other(verb)
 	}
@@ -231,6 +235,9 @@ func (g gitCall) isPathspec(w word) bool {
 	}
 	if top, _, _ := strings.Cut(w.text, "/"); g.env.Disk == nil && oneOf(top, "src lib internal pkg cmd tests") {
 		return true
+	}
+	if top, _, _ := strings.Cut(w.text, "/"); oneOf(top, "origin upstream feature feat fix bugfix hotfix release chore dependabot renovate") {
+		return false
 	}
 	dot := strings.LastIndexByte(name, '.')
 	extension := name[dot+1:]

@@ -46,8 +46,15 @@ func launcher(name string) program {
 		return wrapper{skip: 1}.run
 	case "flock":
 		return wrapper{values: "-w -E --timeout", script: "-c --command", skip: 1, opaque: true}.run
-	case "nohup", "setsid", "daemonize", "systemd-run":
+	case "nohup", "setsid", "daemonize":
 		return wrapper{detaches: true, opaque: true}.run
+	case "systemd-run":
+		return func(a *analyser, c invocation) stream {
+			if slices.ContainsFunc(parseLeading(c.args).options, func(o option) bool { return strings.HasPrefix(o.name, "--on-") }) {
+				a.system(c.name, TaskChange, "changes the scheduled tasks")
+			}
+			return wrapper{values: "-p -u --property --unit", detaches: true, opaque: true}.run(a, c)
+		}
 	case "screen":
 		return wrapper{values: "-S -t", detaches: true, opaque: true}.run
 	case "tmux":
@@ -62,8 +69,10 @@ func launcher(name string) program {
 		return wrapper{values: "-p --package --from --with", script: "-c --call", opaque: true}.run
 	case "npm", "pnpm", "yarn":
 		return nodePackages
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "pixi", "conda", "mamba", "micromamba":
-		return wrapper{verbs: "run", values: "-n -p --name --prefix --with --python --env-file --extra --group", chdir: "--cwd --directory", opaque: true}.run
+	case "uv":
+		return uv
+	case "poetry", "pipenv", "pdm", "hatch", "rye", "pipx", "pixi", "conda", "mamba", "micromamba":
+		return pythonRunner
 	case "bundle", "mise", "asdf", "rbenv", "pyenv", "doppler", "infisical":
 		return wrapper{verbs: "exec run", opaque: true}.run
 	case "direnv":
@@ -179,12 +188,25 @@ func dotenv(a *analyser, c invocation) stream {
 	return a.run(p.operands, c.in)
 }
 
+func pythonRunner(a *analyser, c invocation) stream {
+	return wrapper{verbs: "run", values: "-n -p --name --prefix --with --python --env-file --extra --group", chdir: "--cwd --directory", opaque: true}.run(a, c)
+}
+
+func uv(a *analyser, c invocation) stream {
+	if p := parseArgs(c.args, "-p --python --prompt"); p.operand(0) == "venv" {
+		a.apply(c.name, makes, p.after(1), stream{})
+	}
+	return pythonRunner(a, c)
+}
+
 func nodePackages(a *analyser, c invocation) stream {
 	p := parseLeading(c.args, "--prefix -C --dir --cwd --filter -w")
 	switch verb := p.operand(0); {
 	case oneOf(verb, "install i ci add uninstall remove"):
 		a.apply(c.name, fillsTree, parseArgs(c.args, "--prefix").values("--prefix"), stream{})
-	case verb == "rimraf":
+	case verb == "unpublish" && !mentions(c.args, "--dry-run"):
+		a.system(c.name, DataLoss, "removes a published package")
+	case oneOf(verb, "rimraf prisma"):
 		return a.run(p.operands, c.in)
 	case verb == "config" && oneOf(p.operand(1), "set delete") && !mentions(c.args, "--location=project project") && c.name != "yarn":
 		a.modify(c.name, literal(a.home()+"/.npmrc"), stream{})

@@ -18,6 +18,14 @@ func networkProgram(name string) program {
 		return netcat
 	case "socat":
 		return socat
+	case "websocat", "websocketd":
+		return func(a *analyser, c invocation) stream {
+			if line := joinWords(c.args, " ").text; containsAny(line, "sh-c: exec: cmd:") || c.name == "websocketd" && mentions(c.args, "sh bash /bin/sh /bin/bash") {
+				a.system(c.name, NetworkShell, "connects a program to the network")
+			}
+			a.unknown(c.name)
+			return a.connect(c.name, parseArgs(c.args).operand(0), c.in)
+		}
 	case "openssl":
 		return openssl
 	case "ssh":

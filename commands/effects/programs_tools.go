@@ -30,9 +30,18 @@ func toolProgram(name string) program {
 		return change{act: DataLoss, detail: "drops a database"}.run
 	case "psql", "mysql", "mariadb", "mongosh", "mongo", "redis-cli":
 		return database
+	case "prisma", "rails", "rake", "django-admin", "mix", "sequelize", "sequelize-cli", "supabase", "flyway":
+		return resetsDatabase
+	case "dotnet", "msbuild":
+		return dotnet
 	case "sqlite3":
 		return func(a *analyser, c invocation) stream {
 			a.unknown(c.name)
+			for _, arg := range c.args {
+				if words := strings.Fields(arg.text); len(words) > 1 && oneOf(words[0], ".backup .save .output .once .clone") {
+					a.write(c.name, literal(strings.Trim(words[len(words)-1], `'"`)), stream{})
+				}
+			}
 			files := parseArgs(c.args).operands
 			sql := strings.ToLower(joinWords(c.args, " ").text + c.in.text)
 			if files = files[:min(1, len(files))]; slices.ContainsFunc(strings.Fields(sql), func(s string) bool { return oneOf(s, "delete drop update insert alter") }) {
@@ -43,7 +52,7 @@ func toolProgram(name string) program {
 	case "cmake", "make", "gmake", "ninja", "go", "cargo":
 		return builder
 	case "pip", "pip3":
-		return usage{writes: "-t --target", opaque: true}.run
+		return usage{writes: "-t --target --prefix --root", opaque: true}.run
 	}
 	return nil
 }
@@ -182,6 +191,19 @@ func (a *analyser) container(c invocation, args []word) stream {
 			mounts = append(mounts, mount{a.path(literal(inside)).Abs, a.path(a.toolPath(outside)).Abs})
 		}
 	}
+	for _, spec := range p.values("--mount") {
+		var outside, inside string
+		for field := range strings.SplitSeq(spec.text, ",") {
+			if key, value, _ := strings.Cut(field, "="); oneOf(key, "src source") {
+				outside = value
+			} else if oneOf(key, "dst destination target") {
+				inside = value
+			}
+		}
+		if strings.ContainsAny(outside, `/\.`) && inside != "" && len(mounts) < 32 {
+			mounts = append(mounts, mount{a.path(literal(inside)).Abs, a.path(a.toolPath(outside)).Abs})
+		}
+	}
 	defer a.subshell()()
 	a.remote, a.mounts, a.environ = true, mounts, nil
 	a.chdir(literal("/" + p.value("-w --workdir").text))
@@ -217,6 +239,8 @@ func forge(a *analyser, c invocation) stream {
 		return unknownProgram(a, invocation{name: c.name, args: append(literals("--with-token"), c.args...), in: c.in})
 	case "repo delete":
 		a.system(c.name, DataLoss, "deletes a repository")
+	case "release delete":
+		a.system(c.name, DataLoss, "deletes a release")
 	case "gist create", "release upload", "release create":
 		uploads = append(uploads, p.after(2)...)
 	}
@@ -249,10 +273,39 @@ func cloud(a *analyser, c invocation) stream {
 
 func database(a *analyser, c invocation) stream {
 	text := strings.ToLower(joinWords(c.args, " ").text + " " + c.in.text)
-	if containsAny(text, "flushall dropdatabase(") || strings.Contains(text, "drop database") || strings.Contains(text, "drop schema") {
+	if containsAny(text, "flushall flushdb dropdatabase(") || strings.Contains(text, "drop database") || strings.Contains(text, "drop schema") {
 		a.system(c.name, DataLoss, "drops a database")
-	} else if strings.Contains(text, "drop table") && !strings.Contains(text, "create table") || strings.Contains(text, "truncate ") {
+	} else if strings.Contains(text, "drop table") && !strings.Contains(text, "create table") || strings.Contains(text, "truncate ") ||
+		strings.Contains(text, "delete from ") && !strings.Contains(text, "where") {
 		a.system(c.name, DataLoss, "empties or drops a table")
 	}
 	return unknownProgram(a, invocation{name: c.name, in: c.in})
+}
+
+// resetsDatabase handles the frameworks' commands that empty a project's database. A test database is made anew anyway.
+func resetsDatabase(a *analyser, c invocation) stream {
+	p := parseArgs(c.args)
+	resets := mentions(p.operands, "db:drop db:drop:all db:reset db:purge db:wipe db:migrate:reset migrate:fresh migrate:reset ecto.drop ecto.reset flush reset_db") ||
+		oneOf(p.operand(0), "migrate db") && p.operand(1) == "reset" || p.has("--force-reset") || c.name == "flyway" && mentions(p.operands, "clean")
+	tests := containsAny(joinWords(c.args, " ").text, "=test") || slices.ContainsFunc([]string{"RAILS_ENV", "MIX_ENV", "NODE_ENV", "APP_ENV"},
+		func(name string) bool { return strings.HasPrefix(a.environ[name].text, "test") })
+	if resets && !tests && !p.has("-h --help") {
+		a.system(c.name, DataLoss, "empties a database")
+	}
+	return unknownProgram(a, c)
+}
+
+func dotnet(a *analyser, c invocation) stream {
+	for _, arg := range c.args {
+		if name, dir, _ := strings.Cut(strings.TrimLeft(arg.text, "/-"), "="); oneOf(strings.ToLower(name), "p:outdir p:outputpath p:publishdir") && known(dir) {
+			a.modify(c.name, arg.with(dir), stream{})
+		}
+	}
+	switch p := parseArgs(c.args, "-p --project"); {
+	case p.operand(0) == "user-secrets" && p.operand(1) == "list":
+		return a.storedSecret(c.name)
+	case p.operand(0) == "ef" && p.operand(1) == "database" && p.operand(2) == "drop" && !p.has("--dry-run"):
+		a.system(c.name, DataLoss, "drops a database")
+	}
+	return unknownProgram(a, c)
 }

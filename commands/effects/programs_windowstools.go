@@ -53,6 +53,15 @@ func windowsProgram(name string) program {
 			}
 			return stream{}
 		}
+	case "psexec", "psexec64":
+		return winPsExec
+	case "makecab", "esentutl", "replace":
+		return func(a *analyser, c invocation) stream {
+			if p := winParse(c.args); len(p.operands) > 1 {
+				a.copy(c.name, winWildcards(p.operands[0]), p.operands[1], c.name == "replace", false)
+			}
+			return unknownProgram(a, c)
+		}
 	case "certutil":
 		return winCertutil
 	case "bitsadmin":
@@ -330,4 +339,17 @@ func winForFiles(a *analyser, c invocation) stream {
 	}
 	command.text = strings.NewReplacer("@path", file, "@file", file, "@relpath", file, "@PATH", file, "@FILE", file, "0x22", `"`).Replace(command.text)
 	return a.script(Cmd, command, stream{})
+}
+
+func winPsExec(a *analyser, c invocation) stream {
+	defer a.subshell()()
+	a.unknown(c.name)
+	if len(c.args) > 0 && strings.HasPrefix(c.args[0].text, `\\`) {
+		if host := c.args[0].text[2:]; host != "." && !isLoopback(host) {
+			a.indirect(c.name, RemoteCommand)
+			a.remote, a.server = true, Display(host)
+		}
+		c.args = c.args[1:]
+	}
+	return a.run(parseLeading(c.args, "-u -p -n -w -r").operands, c.in)
 }

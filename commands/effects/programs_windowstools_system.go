@@ -78,6 +78,8 @@ func winSystemProgram(name string) program {
 		ch = winChange{act: ServiceChange, detail: "changes a system service", when: winServiceChanges, reports: true}
 	case "nssm", "iisreset":
 		ch = winChange{act: ServiceChange, detail: "changes a system service", unless: "status get list dump", bare: name == "iisreset"}
+	case "appcmd":
+		ch = winChange{act: ServiceChange, detail: "changes the web server", when: "add set delete start stop recycle"}
 	case "schtasks":
 		ch = winChange{act: TaskChange, detail: "changes the scheduled tasks", when: "create delete change run end", unless: "query", reports: true}
 	case "icacls":
@@ -95,7 +97,7 @@ func winSystemProgram(name string) program {
 	case "cipher":
 		ch = winChange{act: DiskChange, detail: "encrypts files or wipes free space", when: "w e d", reports: true}
 	case "fsutil":
-		ch = winChange{act: DiskChange, detail: disk, when: "set delete deletejournal dismount setzerodata seteof setcasesensitiveinfo"}
+		return winFsutil
 	case "manage-bde":
 		ch = winChange{act: DiskChange, detail: disk, unless: "status", reports: true}
 	case "vssadmin", "wbadmin":
@@ -136,6 +138,16 @@ func winDiskTool(a *analyser, c invocation) stream {
 		return winChange{act: DiskChange, detail: "formats or changes a drive", unless: "l validate"}.run(a, invocation{name: c.name, args: c.args[:min(1, len(c.args))]})
 	}
 	return unknownProgram(a, c)
+}
+
+func winFsutil(a *analyser, c invocation) stream {
+	switch p := winParse(c.args); strings.ToLower(p.operand(0) + " " + p.operand(1)) {
+	case "file createnew":
+		a.create(c.name, literal(p.operand(2)))
+	case "hardlink create":
+		a.copy(c.name, literal(p.operand(3)), literal(p.operand(2)), false, false)
+	}
+	return winChange{act: DiskChange, detail: "changes a disk or file system", when: "set delete deletejournal dismount setzerodata seteof setcasesensitiveinfo"}.run(a, c)
 }
 
 func winReg(a *analyser, c invocation) stream {

@@ -188,6 +188,8 @@ func (s *psShell) objectMethod(v psValue, name string, args psArgs) (out psList,
 		s.stopProcesses(by, []word{v.word})
 	case class == "wmi" && !strings.HasPrefix(name, "get") && !oneOf(name, "tostring converttodatetime"):
 		s.system(by, WMIChange, "changes the system through WMI")
+	case oneOf(name, "deletetask registertask registertaskdefinition"):
+		s.system(name, TaskChange, "changes the scheduled tasks")
 	case class == "x509store" && oneOf(name, "add remove"):
 		s.system(by, SystemChange, "changes a certificate store")
 	case name == "save" && len(args) > 0 && len(args[0]) == 1 && args[0][0].kind != psObject: // an XML document or an image

@@ -98,7 +98,7 @@ func psSystemNoun(noun string) (Act, string) {
 		return false
 	}
 	switch {
-	case noun == "service":
+	case oneOf(noun, "service webapppool website iissite"):
 		return ServiceChange, "changes a system service"
 	case begins("scheduledtask scheduledjob"):
 		return TaskChange, "changes the scheduled tasks"

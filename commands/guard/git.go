@@ -13,6 +13,12 @@ func (j *judge) git(e *effects.Effect) {
 	case effects.GitWorktreeAdd:
 		j.addWorktree(e)
 		return
+	case effects.GitChanges:
+		dir := j.resolved(effects.Path{Abs: e.Dir}, true)
+		if z, _ := j.zoneOf(dir); z == outside && !j.holdsAny(dir.Abs, j.places().roots) {
+			j.leaves(outsideWorkspace, quote(e.By)+" would change the repository in "+j.show(e.Dir)+", outside the workspace", dir)
+		}
+		return
 	case effects.GitUnsettles:
 		j.unsettled = true
 		return

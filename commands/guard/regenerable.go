@@ -30,7 +30,8 @@ func isOutput(name string) bool {
 	}
 	return oneOf(name, "build dist out obj bin target coverage vendor venv tmp .tmp temp .temp .cache cache _site site-packages .output .vite .astro .docusaurus "+
 		".expo .vercel .netlify .serverless .terraform .wrangler .nx .pnpm-store .vs .cxx .ipynb_checkpoints .benchmarks pods deps _deps "+
-		"testresults test-results test-output playwright-report allure-results storybook-static artifacts generated __generated__ .coverage wheelhouse")
+		"testresults test-results test-output playwright-report allure-results storybook-static artifacts generated __generated__ x64 .coverage wheelhouse "+
+		"zig-cache elm-stuff")
 }
 
 // isCompiled reports whether a file's name, or a wildcard, is that of something a tool makes without being asked.
