@@ -88,10 +88,12 @@ func (a *analyser) add(e Effect) *Effect {
 // unparsed records that part of the call could not be read.
 func (a *analyser) unparsed(why string) { a.add(Effect{Op: OpUnparsed, Dir: a.dir, Detail: why}) }
 
-// rejected records a parser's error. Our parsers' limits on nesting are not the language's, which would run the text.
+// rejected records a parser's error. Our parsers' limits on nesting and growth are not the language's, which would run the text.
 func (a *analyser) rejected(language string, err error) {
 	if text := err.Error(); strings.Contains(text, "nested too deeply") || strings.Contains(text, "nesting is deeper") {
 		a.giveUp("it is nested too deeply")
+	} else if strings.Contains(text, "expand to too much") {
+		a.giveUp("it expands to more than can be checked")
 	} else {
 		a.unparsed("it is not valid " + language + ": " + text)
 	}

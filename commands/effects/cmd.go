@@ -18,6 +18,10 @@ type cmdShell struct {
 	dirs    []string      // the stack of pushd
 	holes   *origin       // where the holes in the text of the script came from
 	line    *origin       // where the variables of the current statement came from
+
+	spawns, pauses int    // how often a process was started, and how often something would slow or end a loop
+	unbranched     int    // spawns, when the innermost branch began
+	whole          string // the text of the script
 }
 
 // cmd analyses a script in a new cmd.exe process.
@@ -61,8 +65,9 @@ func (s *cmdShell) source(text string, in stream) (out stream) {
 	if !s.spend(len(text) / 2) { // for the tree
 		return stream{}
 	}
-	outer := s.line
-	defer func() { s.line = outer }()
+	outer, whole := s.line, s.whole
+	defer func() { s.line, s.whole = outer, whole }()
+	s.whole = text
 	for parser := cmdexe.NewParser(text, s.lookupVariable); s.spend(1); {
 		s.line = outer
 		n, err := parser.Next()
@@ -128,6 +133,8 @@ func (s *cmdShell) node(n cmdexe.Node, in stream) (out stream) {
 
 func (s *cmdShell) branch(n cmdexe.Node, in stream) stream {
 	defer s.perhaps()()
+	defer func(outer int) { s.unbranched = outer }(s.unbranched)
+	s.unbranched = s.spawns
 	return s.node(n, in)
 }
 
@@ -290,7 +297,12 @@ func (s *cmdShell) modified(path, modifiers string, edited bool) string {
 
 func (s *cmdShell) forLoop(n *cmdexe.For, in stream) (out stream) {
 	outer := s.loop
-	defer func() { s.loop = outer }()
+	spawns, pauses := s.spawns, s.pauses
+	defer func() {
+		if s.loop = outer; s.spawns > spawns && s.pauses == pauses && n.Range && cmdEndless(n.Set) {
+			s.system("for", ForkBomb, "starts processes without end")
+		}
+	}()
 	for _, item := range s.loopItems(n) {
 		if !s.spend(8 + len(outer)) {
 			break
@@ -305,6 +317,23 @@ func (s *cmdShell) forLoop(n *cmdexe.For, in stream) (out stream) {
 		out = out.then(s.node(n.Body, in))
 	}
 	return out
+}
+
+// cmdEndless reports whether the range of "for /l" has a step of zero, which is also what a missing one means.
+func cmdEndless(set string) bool {
+	numbers := strings.FieldsFunc(set, func(r rune) bool { return strings.ContainsRune(", ;\t", r) })
+	return !strings.ContainsAny(set, "%!"+Hole) && (len(numbers) < 2 || strings.Trim(numbers[1], "+-0") == "")
+}
+
+// jump records a goto that always leads back to the start of a process, with nothing to slow it.
+func (s *cmdShell) jump(label string) {
+	if s.pauses > 0 || s.spawns == s.unbranched {
+		return
+	}
+	before, _, _ := strings.Cut(strings.ToLower(s.whole), "goto")
+	if slices.Contains(strings.Fields(before), ":"+strings.ToLower(strings.Trim(label, ": \t"))) {
+		s.system("goto", ForkBomb, "starts processes without end")
+	}
 }
 
 func (s *cmdShell) loopItems(n *cmdexe.For) (items []word) {

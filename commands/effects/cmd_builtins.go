@@ -13,6 +13,12 @@ func (s *cmdShell) command(name, tail string, in stream) stream {
 		name, tail = cmdexe.SplitName(name + tail)
 	}
 	by := strings.ToLower(name)
+	if by == "goto" {
+		s.jump(tail)
+	}
+	if oneOf(programName(by), "timeout ping sleep pause choice waitfor exit goto") {
+		s.pauses++
+	}
 	switch {
 	case name == "":
 		return stream{}
@@ -231,6 +237,7 @@ func (s *cmdShell) start(tail string, in stream) stream {
 		default:
 			if !waits {
 				s.detach("start")
+				s.spawns++
 			}
 			if oneOf(first, "%0 %~f0") {
 				s.system("start", ForkBomb, "starts copies of itself without end")

@@ -218,11 +218,34 @@ func (s *shell) chain(last *syntax.BinaryCmd, in stream) stream {
 	return out
 }
 
+// endless records a loop with no end whose body starts jobs, and has nothing that would slow or leave it.
+func (s *shell) endless(by string, body []*syntax.Stmt) {
+	spawns, pauses := false, false
+	syntax.Walk(&syntax.Block{Stmts: body}, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			spawns = spawns || node.Background
+			if call, ok := node.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && !node.Background {
+				name := call.Args[0].Lit()
+				pauses = pauses || !oneOf(name, "echo printf true : disown") // any other command may wait or leave
+			}
+			return !node.Background && s.spend(1)
+		case *syntax.Word:
+			return false
+		}
+		return s.spend(1)
+	})
+	if spawns && !pauses {
+		s.system(by, ForkBomb, "starts processes without end")
+	}
+}
+
 // while follows a loop once, or once for each line of its input where those are known.
 func (s *shell) while(loop *syntax.WhileClause, in stream) (out stream) {
-	if len(loop.Do) == 1 && loop.Do[0].Background && len(loop.Cond) == 1 {
-		if call, ok := loop.Cond[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) == 1 && oneOf(call.Args[0].Lit(), "true :") {
-			s.system("while", ForkBomb, "starts processes without end")
+	if len(loop.Cond) == 1 {
+		call, ok := loop.Cond[0].Cmd.(*syntax.CallExpr)
+		if ok && len(call.Args) == 1 && (!loop.Until && oneOf(call.Args[0].Lit(), "true :") || loop.Until && call.Args[0].Lit() == "false") {
+			s.endless("while", loop.Do)
 		}
 	}
 	s.spend(len(in.text) / 4)
@@ -246,6 +269,9 @@ func (s *shell) while(loop *syntax.WhileClause, in stream) (out stream) {
 func (s *shell) loop(loop *syntax.ForClause, in stream) (out stream) {
 	each, ok := loop.Loop.(*syntax.WordIter)
 	if !ok || each.Name == nil {
+		if counted, ok := loop.Loop.(*syntax.CStyleLoop); ok && counted.Cond == nil {
+			s.endless("for", loop.Do)
+		}
 		s.within(loop.Loop)
 		return s.list(loop.Do, in)
 	}

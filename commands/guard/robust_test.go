@@ -85,6 +85,7 @@ func TestPaddingNeverTurnsABlockIntoAQuestion(t *testing.T) {
 		{"bash", strings.Repeat("eval ", 30) + "true;"},
 		{"pwsh", strings.Repeat("(", 300) + "1" + strings.Repeat(")", 300) + ";"},
 		{"pwsh", strings.Repeat("ni a;", 20_000)},
+		{"cmd", "set a=aaaaaaaa\n" + strings.Repeat("set a=%a%%a%\n", 30)},
 		{"cmd", strings.Repeat("(", 300) + "ver" + strings.Repeat(")", 300) + "&"},
 	} {
 		if v := check(t, "windows", c.tool, c.padding+"reg delete HKCU /f", defaults()); v.Level != Block {
