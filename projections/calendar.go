@@ -65,7 +65,10 @@ func (c *calendar) route(to []group, times []byte) {
 		if found == 0 || uint64(at-day.start) >= uint64(dayLength) {
 			found = c.learn(day, at)
 		}
-		to[i] = g + (found-g)*oneIf(g == firstGroup)
+		if g != firstGroup {
+			found = g
+		}
+		to[i] = found
 	}
 }
 

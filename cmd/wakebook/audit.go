@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -22,6 +23,7 @@ func auditVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "summary", Usage: "count the guard's decisions and the rules behind them",
 		Flags: append(filterFlags(),
+			atFlag(),
 			listFlag("decision", "only verdicts of `DECISION`"),
 			textFlag("by", "divide by `GROUP`: "+strings.Join(projections.Groupings[:], ", ")),
 			textFlag("file", "sum up the guard audit `FILE` instead of the journal")),
@@ -50,10 +52,17 @@ func (c *context) auditSummary(ctx *cli.Context) error {
 			return err
 		}
 	}
+	if name != "" && ctx.IsSet("at") {
+		return c.usage("--at is for the journal; narrow a file with --until")
+	}
+	if _, err := c.rewind(ctx); err != nil {
+		return err
+	}
 	q, err := c.auditQuery(ctx)
 	if err != nil {
 		return err
 	}
+	collectLess()
 	var sum projections.Summary
 	var file guardaudit.Report
 	if name == "" {
@@ -70,7 +79,7 @@ func (c *context) auditSummary(ctx *cli.Context) error {
 	c.bar.Clear()
 	filtered := q.Narrows() || len(q.Decisions) > 0
 	if c.json {
-		c.print(newSummaryJSON(&sum, file, q.By, filtered, name == "" && c.views.Damaged))
+		c.printSummaryJSON(newSummaryJSON(&sum, file, q.By, filtered, name == "" && c.views.Damaged), sum.Groups)
 		return nil
 	}
 	c.printSummary(&sum, q.By, filtered)
@@ -78,11 +87,14 @@ func (c *context) auditSummary(ctx *cli.Context) error {
 	return nil
 }
 
+// collectLess trades memory for time, up to a limit, in a job whose rows are garbage at once.
+func collectLess() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(160 << 20)
+}
+
 // readFile has read go through a large file, or standard input for "-", with a progress bar.
 func (c *context) readFile(name string, read func(io.Reader) error) (err error) {
-	// Rows are garbage at once, so collecting less often is cheap, up to a limit.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(200 << 20)
 	f := os.Stdin
 	if name != "-" {
 		if f, err = os.Open(name); err != nil {
@@ -114,16 +126,25 @@ func (c *context) warnMalformed(file guardaudit.Report) {
 // counted is a JSON object that keeps the order of its keys.
 type counted []projections.Count
 
-func (counts counted) MarshalJSON() ([]byte, error) {
-	b := []byte{'{'}
+func (counts counted) MarshalJSON() ([]byte, error) { return counts.append(nil, quotedNames{}), nil }
+
+// quotedNames holds the JSON of names that come up again and again.
+type quotedNames map[string][]byte
+
+func (counts counted) append(b []byte, quoted quotedNames) []byte {
+	b = append(b, '{')
 	for i, count := range counts {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		name, _ := events.Text(count.Name).MarshalJSON() // never fails
+		name := quoted[count.Name]
+		if name == nil {
+			name, _ = events.Text(count.Name).MarshalJSON() // never fails
+			quoted[count.Name] = name
+		}
 		b = strconv.AppendInt(append(append(b, name...), ':'), int64(count.Count), 10)
 	}
-	return append(b, '}'), nil
+	return append(b, '}')
 }
 
 type malformedJSON struct {
@@ -138,13 +159,6 @@ func malformedLines(file guardaudit.Report) (lines []malformedJSON) {
 	return lines
 }
 
-type groupJSON struct {
-	Key       events.Text `json:"key"`
-	Records   int         `json:"records"`
-	Decisions counted     `json:"decisions"`
-	Findings  counted     `json:"findings"`
-}
-
 type summaryJSON struct {
 	Records        int             `json:"records"`
 	Malformed      int             `json:"malformed"`
@@ -156,7 +170,6 @@ type summaryJSON struct {
 	Decisions      counted         `json:"decisions"`
 	Findings       counted         `json:"findings"`
 	By             string          `json:"by,omitempty"`
-	Groups         []groupJSON     `json:"groups,omitzero"`
 }
 
 func newSummaryJSON(sum *projections.Summary, file guardaudit.Report, by string, filtered, damaged bool) summaryJSON {
@@ -167,13 +180,32 @@ func newSummaryJSON(sum *projections.Summary, file guardaudit.Report, by string,
 	if filtered {
 		out.Matched, out.Excluded, out.Untimed = &sum.Matched.Records, &sum.Excluded, &sum.Untimed
 	}
-	if by != "" {
-		out.Groups = []groupJSON{}
-	}
-	for _, g := range sum.Groups {
-		out.Groups = append(out.Groups, groupJSON{events.Text(g.Key), g.Records, g.Decisions, g.Findings})
-	}
 	return out
+}
+
+// printSummaryJSON writes the groups itself: there may be thousands, and
+// encoding/json would hold them all and scan them again. finish reports a failed write.
+func (c *context) printSummaryJSON(head summaryJSON, groups []projections.Tally) {
+	if head.By == "" {
+		c.print(head)
+		return
+	}
+	b, _ := json.Marshal(head) // the values are our own
+	b = append(b[:len(b)-1], `,"groups":[`...)
+	quoted := quotedNames{}
+	for i, g := range groups {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		key, _ := events.Text(g.Key).MarshalJSON() // never fails
+		b = append(append(b, `{"key":`...), key...)
+		b = strconv.AppendInt(append(b, `,"records":`...), int64(g.Records), 10)
+		b = counted(g.Decisions).append(append(b, `,"decisions":`...), quoted)
+		b = counted(g.Findings).append(append(b, `,"findings":`...), quoted)
+		_, _ = c.out.Write(append(b, '}'))
+		b = b[:0]
+	}
+	_, _ = c.out.Write(append(b, "]}\n"...))
 }
 
 func (c *context) printSummary(sum *projections.Summary, by string, filtered bool) {

@@ -23,6 +23,7 @@ func (c *context) importAudit(ctx *cli.Context) error {
 		return err
 	}
 	im := store.Import{Name: ctx.Args().First(), KeepCommands: settings.Guard.AuditIncludeCommand}
+	collectLess()
 	var done store.Imported
 	err = c.readFile(im.Name, func(r io.Reader) (err error) {
 		done, err = im.Run(c.journal, r)

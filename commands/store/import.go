@@ -75,12 +75,12 @@ func keyOf[S string | []byte](row, decision S, at events.Time, untimed bool) row
 }
 
 // known counts the rows that the journal has. Its own verdicts count, for a copy of them may come back.
-func known(j *journal.Journal) (map[rowKey]uint32, error) {
-	rows := map[rowKey]uint32{}
+func known(j *journal.Journal) (*rowSet, error) {
+	rows := new(rowSet)
 	var v events.Verdict
 	return rows, j.Reader().After(journal.Cursor{}, func(e *events.Event, _ *journal.Record) error {
 		if key, ok := rowOf(e, &v); ok {
-			rows[key]++
+			rows.add(key)
 		}
 		return nil
 	})
@@ -105,10 +105,12 @@ func rowOf(e *events.Event, v *events.Verdict) (key rowKey, ok bool) {
 	return keyOf(guardaudit.RowID(e.ID), decision, e.Time, false), true
 }
 
+// A converted row has no event yet if it looked like a duplicate.
 type converted struct {
-	event     *events.Event
-	key       rowKey
-	anonymous bool
+	row      *guardaudit.Row
+	identity string
+	key      rowKey
+	event    *events.Event
 }
 
 // Run adds the rows that the journal does not have. If it is interrupted, running it again adds the rest.
@@ -125,6 +127,10 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 	if err != nil {
 		return done, err
 	}
+	keyed, err := j.Keyed()
+	if err != nil {
+		return done, err
+	}
 	var batch journal.Batch
 	var closing errgroup.Group // compresses full segments while the next are written
 	closing.SetLimit(1)
@@ -136,17 +142,18 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 		}
 		return err
 	}
-	done.Report, err = guardaudit.Read(file, guardaudit.AllFields, func(rows []guardaudit.Row) ([]converted, error) { return im.convert(j, rows) }, func(rows []converted) error {
+	done.Report, err = guardaudit.Read(file, guardaudit.AllFields, func(rows []guardaudit.Row) ([]converted, error) { return im.convert(j, have, rows) }, func(rows []converted) error {
 		for _, row := range rows {
-			if n := have[row.key]; n > 0 {
-				// Equal rows without IDs are separate calls, and each one in the journal answers for one in the file.
-				if done.Duplicates++; row.anonymous {
-					have[row.key] = n - 1
-				}
+			// Equal rows without IDs are separate calls, and each one in the journal answers for one in the file.
+			anonymous := row.row.ID == ""
+			if anonymous && have.take(row.key) || !anonymous && (row.event == nil || have.has(row.key)) {
+				done.Duplicates++
 				continue
 			}
-			if done.Added++; !row.anonymous {
-				have[row.key] = 1
+			if done.Added++; !anonymous {
+				have.add(row.key)
+			} else if row.event == nil {
+				row.event = im.event(keyed, row.row, row.identity)
 			}
 			if err := batch.Add(row.event); err != nil {
 				return err
@@ -175,7 +182,8 @@ func (im Import) Run(j *journal.Journal, file io.Reader) (done Imported, err err
 	return done, err
 }
 
-func (im Import) convert(j *journal.Journal, rows []guardaudit.Row) ([]converted, error) {
+// convert does the costly part, redacting and encoding, only for rows that are new.
+func (im Import) convert(j *journal.Journal, have *rowSet, rows []guardaudit.Row) ([]converted, error) {
 	keyed, err := j.Keyed()
 	if err != nil {
 		return nil, err
@@ -183,35 +191,43 @@ func (im Import) convert(j *journal.Journal, rows []guardaudit.Row) ([]converted
 	out := make([]converted, len(rows))
 	for i := range rows {
 		row := &rows[i]
-		judged := events.CallJudged{
-			Decision: row.Decision, Findings: row.Findings[:min(len(row.Findings), maxList)], Row: row.ID, Untimed: row.Time.IsZero(),
-			Tool:    kept(strings.TrimSuffix(row.Op, "-pre-execute"), maxField),
-			Preview: kept(effects.Preview(effects.Call{Kind: effects.PowerShell, Command: row.CommandPreview}), maxField),
-			Policy:  kept(row.PolicyVersion, maxField), Status: kept(row.Status, maxField), Risk: kept(row.Risk, maxField),
-		}
-		for _, target := range row.Targets[:min(len(row.Targets), maxList)] {
-			judged.Paths = append(judged.Paths, kept(target, maxField))
-		}
-		if im.KeepCommands {
-			judged.Command = kept(row.Command, maxText)
-		}
-		var plain events.Hash
-		if len(row.CommandSHA256) == hex.EncodedLen(len(plain)) {
-			if _, err := hex.Decode(plain[:], []byte(row.CommandSHA256)); err == nil {
-				judged.CommandHash = events.CommandHash(keyed.Sum(plain))
-			}
-		}
-		if out[i].anonymous = row.ID == ""; row.ID == "" || len(row.ID) > maxField {
+		identity := row.ID
+		if identity == "" || len(identity) > maxField {
 			row.Line = 0
-			judged.Row = contentMark + hex.EncodeToString(events.CommandHash(keyed.Sum(sha256.Sum256(fmt.Append(nil, *row)))))
+			identity = contentMark + hex.EncodeToString(events.CommandHash(keyed.Sum(sha256.Sum256(fmt.Append(nil, *row)))))
 		}
-		e := events.New(originOf(row), &judged)
-		if !judged.Untimed {
-			e.Time = events.TimeOf(row.Time)
+		out[i] = converted{row: row, identity: identity, key: keyOf(identity, row.Decision, events.TimeOf(row.Time), row.Time.IsZero())}
+		if !have.has(out[i].key) {
+			out[i].event = im.event(keyed, out[i].row, out[i].identity)
 		}
-		out[i].event, out[i].key = e, keyOf(judged.Row, judged.Decision, e.Time, judged.Untimed)
 	}
 	return out, nil
+}
+
+func (im Import) event(keyed *journal.Keyed, row *guardaudit.Row, identity string) *events.Event {
+	judged := events.CallJudged{
+		Decision: row.Decision, Findings: row.Findings[:min(len(row.Findings), maxList)], Row: identity, Untimed: row.Time.IsZero(),
+		Tool:    kept(strings.TrimSuffix(row.Op, "-pre-execute"), maxField),
+		Preview: kept(effects.Preview(effects.Call{Kind: effects.PowerShell, Command: row.CommandPreview}), maxField),
+		Policy:  kept(row.PolicyVersion, maxField), Status: kept(row.Status, maxField), Risk: kept(row.Risk, maxField),
+	}
+	for _, target := range row.Targets[:min(len(row.Targets), maxList)] {
+		judged.Paths = append(judged.Paths, kept(target, maxField))
+	}
+	if im.KeepCommands {
+		judged.Command = kept(row.Command, maxText)
+	}
+	var plain events.Hash
+	if len(row.CommandSHA256) == hex.EncodedLen(len(plain)) {
+		if _, err := hex.Decode(plain[:], []byte(row.CommandSHA256)); err == nil {
+			judged.CommandHash = events.CommandHash(keyed.Sum(plain))
+		}
+	}
+	e := events.New(originOf(row), &judged)
+	if !judged.Untimed {
+		e.Time = events.TimeOf(row.Time)
+	}
+	return e
 }
 
 func originOf(row *guardaudit.Row) events.Origin {

@@ -17,17 +17,6 @@ type parser struct {
 	items   []string // of arrays
 }
 
-// A member is how a line spelled one of its names. Most lines have the same
-// names in the same order, so comparing with the last line saves parsing them.
-type member struct {
-	lead  string // from the end of the value before to the start of its own
-	field Fields // zero if it is not wanted
-	size  int    // of its value, if that was a string with no escapes
-}
-
-// rememberedMembers bounds what a parser keeps of a line with very many.
-const rememberedMembers = 64
-
 func (p *parser) reset(want Fields) {
 	*p = parser{want: want | decisionField | findingsField, members: p.members[:0], text: p.text[:0], items: p.items[:0]}
 }
@@ -40,6 +29,11 @@ func (p *parser) parse(line string, row *Row) (reason string) {
 	hasFindings := false
 	i := 0
 	for n := 0; n == 0 || at(line, i) != '}'; n++ {
+		if n < len(p.members) && p.members[n].passable {
+			if i, n = passStrings(line, i, p.members, n); n > 0 && at(line, i) == '}' {
+				break
+			}
+		}
 		var field Fields
 		if n < len(p.members) && strings.HasPrefix(line[i:], p.members[n].lead) {
 			i, field = i+len(p.members[n].lead), p.members[n].field
@@ -49,16 +43,6 @@ func (p *parser) parse(line string, row *Row) (reason string) {
 		i = skipSpace(line, i)
 		start, escaped := i, false
 		switch first := at(line, i); {
-		case first == '"' && n < len(p.members):
-			// Knowing where a string will end lets the processor go on while it checks the inside.
-			m := &p.members[n]
-			if quote := i + m.size - 1; m.size >= len(`"12345678"`) && at(line, quote) == '"' && isPlain(line[i+1:quote]) {
-				i = quote + 1
-			} else if i, escaped = skipString(line, i); escaped {
-				m.size = 0
-			} else {
-				m.size = i - start
-			}
 		case first == '"':
 			i, escaped = skipString(line, i)
 		case first == '[' && field&(targetsField|findingsField) != 0:
@@ -114,8 +98,9 @@ func (p *parser) name(line string, start, n int) (end int, field Fields) {
 	if end == invalid {
 		return invalid, noMember
 	}
+	end = skipSpace(line, end)
 	field = fieldNamed(p.unquote(name, strings.Contains(name, `\`))) & p.want
-	if m := (member{lead: line[start:end], field: field}); n < len(p.members) {
+	if m := newMember(line, start, end, field); n < len(p.members) {
 		p.members[n] = m
 	} else if n < rememberedMembers {
 		p.members = append(p.members, m)

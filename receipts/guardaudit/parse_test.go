@@ -67,7 +67,7 @@ func agrees(t *testing.T, before, line string) {
 		return
 	}
 	got, reason := parseAfter(before, line, AllFields)
-	_, briefReason := parseAfter(before, line, 0)
+	brief, briefReason := parseAfter(before, line, 0)
 
 	var fields map[string]any
 	decoder := json.NewDecoder(strings.NewReader(line))
@@ -86,6 +86,9 @@ func agrees(t *testing.T, before, line string) {
 	}
 	if reason != wantReason || briefReason != wantReason {
 		t.Fatalf("%q: the reasons are %q and %q, want %q", line, reason, briefReason, wantReason)
+	}
+	if reason == "" && !reflect.DeepEqual(brief, Row{Decision: got.Decision, Findings: got.Findings}) {
+		t.Errorf("%q: with no fields wanted, got %+v", line, brief)
 	}
 	// encoding/json replaces bytes that are not UTF-8, and we keep them.
 	if reason != "" || !utf8.ValidString(line) {

@@ -45,7 +45,8 @@ func stops(w uint64) uint64 {
 	return ((w ^ each*2 - each*0x21) | (w ^ each*'\\' - each)) &^ w & (each * 0x80)
 }
 
-// skipString passes the string whose opening quote is at i, and reports whether it has escapes.
+// skipString passes the rest of a string, from just after i, which is its opening quote
+// or the end of a character or escape. It reports whether that rest has escapes.
 func skipString(s string, i int) (end int, escaped bool) {
 	for i++; i < len(s); {
 		if i+16 <= len(s) {
@@ -78,15 +79,6 @@ func skipString(s string, i int) (end int, escaped bool) {
 		}
 	}
 	return invalid, false
-}
-
-// isPlain reports whether s, of eight bytes or more, has no quote, backslash or control character.
-func isPlain(s string) bool {
-	found := stops(word(s[len(s)-8:]))
-	for ; len(s) > 8; s = s[8:] {
-		found |= stops(word(s))
-	}
-	return found == 0
 }
 
 // unescaped returns what a backslash and b stand for, or zero.
