@@ -73,25 +73,34 @@ func (j *Journal) CloseSegments() error {
 }
 
 func (j *Journal) closeSegment(first uint64) error {
-	open, closed := j.segmentPath(first, openExt), j.segmentPath(first, closedExt)
-	data, err := os.ReadFile(open)
-	if err != nil {
+	if closed, err := j.compress(first); err != nil || !closed {
 		return err
+	}
+	return j.removeOpen(first)
+}
+
+// compress writes the closed form of an open segment. A damaged one stays as it was found, and gives false.
+func (j *Journal) compress(first uint64) (bool, error) {
+	data, err := os.ReadFile(j.segmentPath(first, openExt))
+	if err != nil {
+		return false, err
 	}
 	found := splitFrames(data, first, 0, allDurable)
 	if len(found.bad) > 0 || len(found.records) == 0 {
-		return nil // a damaged segment stays as it was found
+		return false, nil
 	}
+	closed := j.segmentPath(first, closedExt)
 	disk.RemoveTemps(closed)
-	if err := disk.Replace(closed, func(w io.Writer) error { return writeClosed(w, data, found.records) }); err != nil {
-		return err
-	}
+	return true, disk.Replace(closed, func(w io.Writer) error { return writeClosed(w, data, found.records) })
+}
+
+func (j *Journal) removeOpen(first uint64) error {
 	unlock, err := disk.Lock(j.LockPath("journal"))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return os.Remove(open)
+	return os.Remove(j.segmentPath(first, openExt))
 }
 
 func writeClosed(w io.Writer, data []byte, records []Record) error {

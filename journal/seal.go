@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"golang.org/x/mod/sumdb/tlog"
 
 	"wakebook/events"
 	"wakebook/journal/disk"
@@ -180,7 +179,7 @@ func (j *Journal) extend(t *tree, size uint64) (prints []byte, err error) {
 	}
 	last := min(size, t.size+sealSpan)
 	add := func(record []byte) {
-		leaf := tlog.RecordHash(record)
+		leaf := leafOf(record)
 		t.add(leaf)
 		prints = append(prints, leaf[:printSize]...)
 	}

@@ -54,7 +54,7 @@ func (j *Journal) findTail(writing bool) (*tail, error) {
 			return j.startSegment(least)
 		}
 		newest = segments[len(segments)-1]
-		if !newest.open || newest.first < h.segment { // the newest segment is lost
+		if !newest.open || newest.first < h.segment { // the newest segment is lost, or forget has closed it
 			return j.startSegment(max(least, j.lastSeqIn(newest)))
 		}
 		// Whoever made the segment may have died before its name was durable.

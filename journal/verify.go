@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"golang.org/x/mod/sumdb/tlog"
-
 	"wakebook/events"
 )
 
@@ -24,6 +22,7 @@ type Report struct {
 	Events    uint64
 	Sealed    uint64 // events under the latest seal
 	Seals     int
+	Erased    int // events that forget has replaced with stubs
 	TornBytes int64
 	Problems  []Damage
 	More      int // problems beyond those listed
@@ -40,7 +39,8 @@ func (r *Report) Add(d Damage) {
 
 // Verify reads the whole journal and checks its checksums, its numbering, the
 // root of every seal, and the signature of the latest, which covers all the
-// events of the others. An error means that it could not look.
+// events of the others, and that forget named each stub. No Eraser may run
+// meanwhile. An error means that it could not look.
 func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 	v := verifier{Report: new(Report), against: opts.Against}
 	// The head, the seals, the keys and the events are read in that order. Each is
@@ -62,9 +62,11 @@ func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 	r := j.Reader()
 	r.OnDamage = v.Add
 	v.compare(nil)
+	var stubs stubAudit
 	err = r.After(Cursor{}, func(e *events.Event, rec *Record) error {
 		v.Events++
 		v.record(rec)
+		stubs.visit(e, rec, v.Report)
 		if opts.Visit != nil {
 			return opts.Visit(e, rec)
 		}
@@ -74,6 +76,7 @@ func (j *Journal) Verify(opts VerifyOptions) (*Report, error) {
 		return nil, err
 	}
 	v.TornBytes = r.TornBytes
+	stubs.finish(v.Report)
 	v.reportChanged()
 	if v.Sealed > max(v.last, r.Acknowledged()) { // else the scan has said so
 		v.Add(Damage{Seq: v.last + 1, Problem: fmt.Sprintf("the latest seal covers %d events, but %s", v.Sealed, missing(v.last+1, v.Sealed))})
@@ -142,7 +145,7 @@ func (v *verifier) record(rec *Record) {
 		v.reportChanged()
 		v.pass()
 	}
-	leaf := tlog.RecordHash(rec.Bytes)
+	leaf := leafOf(rec.Bytes)
 	if v.hasNext && len(v.changed) < maxProblems {
 		prints := v.next.prints
 		if back := v.next.Size - rec.Seq; back < uint64(len(prints)/printSize) &&

@@ -119,6 +119,7 @@ func (c *context) enter(feature string) (*here, error) {
 		return nil, err
 	}
 	h.Limits, h.Progress, h.Notify = h.settings.Points, c.bar.Set, c.warn
+	c.finishForget(keeper.Live)
 	if err := h.Recover(h.root); err != nil {
 		c.warn(err.Error())
 	}

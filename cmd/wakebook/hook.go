@@ -53,7 +53,7 @@ const payloadPatience = 5 * time.Second
 // take other codes for a denial, and let a call run if its hook is late.
 func hook(host receipts.Host, root, config string) {
 	paceCollector()
-	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach}
+	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach, Collect: collect}
 	reports, done := make(chan *receipts.Report, 1), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -100,12 +100,15 @@ func hook(host receipts.Host, root, config string) {
 }
 
 // detach starts a process that outlives the hook and finishes capturing root.
-func detach(root, config string) error {
+func detach(root, config string) error { return background(config, "capture", "--workspace", root) }
+
+// background starts a verb in a process that outlives this one.
+func background(config string, args ...string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self, "capture", "--workspace", root)
+	cmd := exec.Command(self, args...)
 	if config != "" {
 		cmd.Args = append(cmd.Args, "--config", config)
 	}

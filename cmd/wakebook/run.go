@@ -30,7 +30,7 @@ func runVerb(c *context) *cli.Command {
 			return err
 		}
 		args := ctx.Args().Slice()
-		rec := &record.Recorder{Workspace: h.root, Config: c.config, Progress: c.bar.Set}
+		rec := &record.Recorder{Workspace: h.root, Config: c.config, Progress: c.bar.Set, Collect: collect}
 		told := 0
 		tell := func() {
 			for notices := rec.Answer().Notices; told < len(notices); told++ {

@@ -13,6 +13,7 @@ import (
 
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/store"
+	"wakebook/events"
 	"wakebook/journal"
 )
 
@@ -119,7 +120,18 @@ func verifyVerb(c *context) *cli.Command {
 	})
 }
 
+type erasureJSON struct {
+	Seq      uint64      `json:"seq"`
+	Time     events.Time `json:"time"`
+	Of       events.Text `json:"of"`
+	Finished bool        `json:"finished"`
+}
+
 func (c *context) printVerified(found *store.Verified) {
+	erasures := make([]erasureJSON, len(found.Erasures))
+	for i, e := range found.Erasures {
+		erasures[i] = erasureJSON{e.Seq, e.Time, events.Text(describeErasure(e.ForgetStarted)), e.Finished}
+	}
 	if c.json {
 		c.print(struct {
 			OK        bool             `json:"ok"`
@@ -127,17 +139,24 @@ func (c *context) printVerified(found *store.Verified) {
 			Sealed    uint64           `json:"sealed"`
 			Seals     int              `json:"seals"`
 			Contents  int              `json:"contents"`
+			Dropped   int              `json:"dropped"`
+			Erased    int              `json:"erased"`
+			Erasures  []erasureJSON    `json:"erasures"`
 			Problems  []journal.Damage `json:"problems"`
 			More      int              `json:"moreProblems,omitempty"`
 			Unchecked []string         `json:"unchecked"`
-		}{len(found.Problems) == 0, found.Events, found.Sealed, found.Seals, found.Contents, list(found.Problems), found.More, list(found.Unchecked)})
+		}{len(found.Problems) == 0, found.Events, found.Sealed, found.Seals, found.Contents, found.Dropped, found.Erased, erasures, list(found.Problems), found.More, list(found.Unchecked)})
 		return
 	}
 	verdict := ui.Green.Of("OK")
 	if len(found.Problems) > 0 {
 		verdict = ui.Red.Of("DAMAGED")
 	}
-	c.out.Line(verdict, ": ", ui.Count(found.Events, "event"), ", ", ui.Number(found.Sealed), " sealed; ", ui.Count(found.Contents, "stored file version"))
+	c.out.Line(verdict, ": ", ui.Count(found.Events, "event"), ", ", ui.Number(found.Sealed), " sealed; ", ui.Count(found.Contents, "stored file version"),
+		when(found.Dropped > 0, ", "+ui.Number(found.Dropped)+" dropped"), when(found.Erased > 0, "; "+ui.Count(found.Erased, "event")+" erased"))
+	for _, e := range erasures {
+		c.out.Line(ui.Yellow.Of("  erasure: "), string(e.Of), ", on ", clock(e.Time), when(!e.Finished, `; it was interrupted, and "wakebook gc" finishes it`))
+	}
 	for i := range found.Problems {
 		c.out.Line(ui.Red.Of("  problem: "), found.Problems[i].Error())
 	}

@@ -27,7 +27,8 @@ type Request struct {
 
 	Ending []Ending       // calls that are over as of this point
 	wrote  *listing.Scope // paths that a restore has just written
-	rescue bool           // may use the last of the disk
+	rescue bool           // may use the last of the disk, and go over the store's limit
+	pack   *blobs.Pack    // where new content goes, if anywhere
 }
 
 // Point is a restore point. Its content is durable; it counts once it is committed.
@@ -63,6 +64,7 @@ func (w *Workspace) Capture(req Request) (*Point, error) {
 	}
 	pack := store.NewPack(key(w.Root), reserve)
 	defer pack.Abort()
+	req.pack, pack.Paused = pack, w.Paused() && !req.rescue
 	p, err := w.examine(req, pack.Writer)
 	if err != nil {
 		return nil, err
@@ -79,15 +81,16 @@ func (w *Workspace) look(req Request) (*Point, error) {
 
 func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (*Point, error) {
 	for useCache := true; ; useCache = false {
-		before, err := w.latest(useCache)
+		latest, err := w.latest(useCache)
 		if err != nil {
 			return nil, err
 		}
+		before := w.withoutForgotten(latest)
 		s := newScan(w, &req, writer)
 		after, err := s.run(before)
 		var p *Point
 		if err == nil {
-			p = w.describe(&req, before, after, s)
+			p = w.describe(&req, latest, before, after, s)
 		}
 		if useCache && w.cache.Err() != nil {
 			continue
@@ -100,7 +103,8 @@ func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (
 }
 
 // describe turns the difference between two trees into a point and its events.
-func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan) *Point {
+// before is the latest point's tree, without what has been forgotten since.
+func (w *Workspace) describe(req *Request, latest, before, after *listing.Node, s *scan) *Point {
 	state, cut := w.state(), s.cut.Load()
 	p := &Point{w: w, Tree: after}
 	p.PointInfo = events.PointInfo{
@@ -116,8 +120,15 @@ func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan)
 		last := state.Latest
 		p.Files, p.Bytes, p.Skipped, p.Pending = last.Files, last.Bytes, last.Skipped, last.Pending
 	}
+	if req.pack != nil {
+		p.Stored = req.pack.Size()
+	}
 
 	blame := w.newBlame(req)
+	if latest != before {
+		// Forgetting is nobody's change. It counts in the totals, and a full listing records it.
+		(&differ{info: &p.PointInfo}).compare(listing.Root, latest, before, false)
+	}
 	d := differ{info: &p.PointInfo, known: blame.known}
 	wasGone := state.Latest.Whole && state.Latest.Files+state.Latest.Skipped == 0
 	d.compare(listing.Root, before, after, wasGone)
@@ -138,7 +149,7 @@ func (w *Workspace) describe(req *Request, before, after *listing.Node, s *scan)
 		return e
 	}
 
-	p.Full = before.Kind == "" || state.Debt > max(minFullEvery, p.Files) || w.strandedBy(req)
+	p.Full = before.Kind == "" || latest != before || state.Debt > max(minFullEvery, p.Files) || w.strandedBy(req)
 	origin := req.Origin
 	origin.Workspace = w.Root
 	p.encode(origin, req.Cause, d.found, entry)

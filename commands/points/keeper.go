@@ -11,6 +11,7 @@ import (
 	"wakebook/commands/policy"
 	"wakebook/events"
 	"wakebook/journal"
+	"wakebook/journal/blobs"
 	"wakebook/journal/disk"
 	"wakebook/projections/listing"
 	"wakebook/projections/live"
@@ -33,6 +34,9 @@ func NewKeeper(j *journal.Journal, limits policy.Points) (*Keeper, error) {
 	state, err := live.Load(j)
 	return &Keeper{Journal: j, Live: state, Limits: limits}, err
 }
+
+// Paused reports whether points leave new content out, because gc could not bring the store within its limit.
+func (k *Keeper) Paused() bool { return k.Live.Upkeep().Paused(k.Limits.MaxStoreBytes) }
 
 func (k *Keeper) notify(format string, args ...any) {
 	if k.Notify != nil {
@@ -59,11 +63,12 @@ type Workspace struct {
 const Forever = 24 * time.Hour
 
 // Lock waits for the workspace at root, and ends any restore that was interrupted in it.
+// No content is deleted from the store until Unlock.
 func (k *Keeper) Lock(root string, wait time.Duration) (*Workspace, error) {
 	if err := k.Journal.Create(); err != nil {
 		return nil, err
 	}
-	path := k.Journal.LockPath(key(root))
+	path, began := k.Journal.LockPath(key(root)), time.Now()
 	unlock, err := disk.TryLock(path)
 	if errors.Is(err, disk.ErrBusy) {
 		// A background capture gives way to whoever holds this.
@@ -77,7 +82,12 @@ func (k *Keeper) Lock(root string, wait time.Duration) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Keeper: k, Root: root, unlock: unlock, cache: new(listing.Cache)}
+	unshare, err := blobs.ShareWithin(k.Journal, wait-time.Since(began))
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	w := &Workspace{Keeper: k, Root: root, unlock: func() { unshare(); unlock() }, cache: new(listing.Cache)}
 	if err = k.Live.Refresh(); err == nil {
 		err = w.recover()
 	}

@@ -52,6 +52,7 @@ type place struct {
 	dir          *workspace.Dir
 	path         string
 	scope, fresh *listing.Scope
+	barred       *listing.Scope // forgotten
 	depth        int
 }
 
@@ -101,7 +102,11 @@ func (s *scan) pass(old *listing.Node, scope, fresh *listing.Scope) (_ *listing.
 	}
 	s.device, s.stamped = info.Device, s.root.StampsFolders()
 	s.count.Store(0)
-	tree := s.list(place{dir: s.root, path: listing.Root, scope: scope, fresh: fresh}, "", info, old, 0)
+	barred := listing.NewScope(s.w.Live.Barred(s.w.Root)...)
+	if barred.All() {
+		return forgotten("", old, info), nil
+	}
+	tree := s.list(place{dir: s.root, path: listing.Root, scope: scope, fresh: fresh, barred: barred}, "", info, old, 0)
 	switch {
 	case s.tooMany():
 		return nil, fmt.Errorf("%s has %w: more than %d (points.maxFiles)", s.w.Root, ErrTooManyFiles, s.w.Limits.MaxFiles)
@@ -160,6 +165,7 @@ func (s *scan) excluded(at place, name string, kind events.Kind) events.Skip {
 // folder examines a subfolder. It returns old if that still holds, and nil if it has gone.
 func (s *scan) folder(parent place, name string, info workspace.Info, old *listing.Node) *listing.Node {
 	at := place{path: listing.Join(parent.path, name), scope: parent.scope.Child(name), fresh: parent.fresh.Child(name), depth: parent.depth + 1}
+	at.barred = parent.barred.Child(name)
 	var rules uint32
 	if workspace.RegenerableName(name) == workspace.IfIgnored {
 		abs := workspace.Abs(s.w.Root, at.path)
@@ -311,6 +317,8 @@ func (s *scan) children(at place, names []string, next []*listing.Node) {
 				next[i] = leftOut(name, old, events.Special, events.SkipUnreadable, 0)
 			case why != "":
 				next[i] = leftOut(name, old, info.Kind, why, 0)
+			case at.barred.Child(name).All():
+				next[i] = forgotten(name, old, info)
 			case info.Kind == events.Dir:
 				fork(func() { next[i] = s.folder(at, name, info, old) })
 			default:

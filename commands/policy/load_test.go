@@ -73,7 +73,7 @@ guard:
   auditPath: logs/guard.jsonl
   auditIncludeCommand: true
   auditFailClosed: true
-points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0}
+points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0, keepDays: 2, maxStoreBytes: 9}
 `
 	const inJSON = `{
 	"guard": {
@@ -82,7 +82,7 @@ points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0}
 		"guardSensitiveData":false, "allowExact":["git reset --hard"], "auditPath":"logs/guard.jsonl",
 		"auditIncludeCommand":true, "auditFailClosed":true
 	},
-	"points": {"maxFileBytes":1000, "maxFiles":7, "hookSeconds":0.5, "minFreeBytes":0}
+	"points": {"maxFileBytes":1000, "maxFiles":7, "hookSeconds":0.5, "minFreeBytes":0, "keepDays":2, "maxStoreBytes":9}
 }`
 	want := Settings{
 		Guard: Guard{
@@ -91,7 +91,7 @@ points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0}
 			SensitivePaths: []string{home}, AllowExact: []string{"git reset --hard"},
 			AuditPath: filepath.Join(workspace, "logs", "guard.jsonl"), AuditIncludeCommand: true, AuditFailClosed: true,
 		},
-		Points: Points{MaxFileBytes: 1000, MaxFiles: 7, HookSeconds: 0.5},
+		Points: Points{MaxFileBytes: 1000, MaxFiles: 7, HookSeconds: 0.5, KeepDays: 2, MaxStoreBytes: 9},
 	}
 	for _, text := range []string{inYAML, inJSON} {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")

@@ -96,7 +96,11 @@ func (c *captured) take(w *points.Workspace, req *points.Request) {
 		c.unfinished = append(c.unfinished, w.Root)
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(p.Changes), func(e events.Entry) bool { return e.Skipped != events.SkipNoSpace })); n > 0 {
-		c.rec.Failed(fmt.Errorf("the store's disk is nearly full, so the restore point lacks %d changed files of %s", n, w.Root))
+		why := "the store's disk is nearly full"
+		if w.Paused() {
+			why = "capture is paused until the store is within points.maxStoreBytes"
+		}
+		c.rec.Failed(fmt.Errorf("%s, so the restore point lacks %d changed files of %s", why, n, w.Root))
 	}
 }
 
@@ -121,6 +125,11 @@ func (c *captured) commit(evs ...*events.Event) error {
 	}
 	err := rec.keeper.Commit(c.points, append(c.failures, evs...)...)
 	c.release()
+	for _, p := range c.points {
+		if err == nil && p.Stored > 0 {
+			rec.stored(p.Stored)
+		}
+	}
 	for _, root := range c.unfinished {
 		if err == nil && rec.Detach != nil && !rec.keeper.Continuing(root) {
 			if err := rec.Detach(root, rec.Config); err != nil {

@@ -26,6 +26,8 @@ type Recorder struct {
 	Config    string // the settings file, if not the usual one
 	// Detach, if set, has another process finish capturing a workspace.
 	Detach func(root, config string) error
+	// Collect, if set, has another process run a gc if one is due.
+	Collect func(config string) error
 	// Progress, if set, hears how far a point has got.
 	Progress func(step string, done, total int64)
 
@@ -38,6 +40,8 @@ type Recorder struct {
 	keeper   *points.Keeper // nil if the store cannot be opened
 	state    *live.State
 	secrets  []string // variables whose values are redacted, once they have been gathered
+
+	collecting bool // a gc has been started
 
 	mu     sync.Mutex
 	answer receipts.Answer

@@ -93,6 +93,5 @@ func (rec *Recorder) endRun(end receipts.Ending, open, last bool) error {
 	if err := rec.finish(ends, pointPlan{}, more...); err != nil {
 		return err
 	}
-	_, err := rec.keeper.Journal.Seal()
-	return err
+	return rec.rest()
 }

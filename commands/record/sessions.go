@@ -35,7 +35,7 @@ func (rec *Recorder) note(fact events.Payload) error {
 	}
 	err := rec.finish(ends, plan, events.New(rec.origin, fact))
 	if err == nil && seal {
-		_, err = rec.keeper.Journal.Seal()
+		err = rec.rest()
 	}
 	return err
 }

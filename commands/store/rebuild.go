@@ -11,6 +11,7 @@ import (
 // Rebuild makes every projection again from the journal, drops the caches of
 // listings, which the next point of each workspace makes again, and returns the number of events.
 func Rebuild(j *journal.Journal, p *projections.Store) (uint64, error) {
+	defer j.Share(upkeepLock)()
 	state := live.New(j)
 	n, err := p.Rebuild(state)
 	if err != nil {

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"wakebook/events"
 	"wakebook/journal"
@@ -20,49 +23,97 @@ type Verification struct {
 // Verified is what was found.
 type Verified struct {
 	*journal.Report
-	Contents  int      // distinct file contents that points name
+	Contents  int // distinct file contents that points name, apart from those dropped
+	Dropped   int // contents that gc or forget gave up
+	Erasures  []Erasure
 	Unchecked []string // what a pass does not vouch for
 }
 
-// Run checks the journal, its seals, and the content that its points name. It writes no event.
+// Erasure is a forget that the journal records.
+type Erasure struct {
+	events.ForgetStarted
+	Seq      uint64
+	Time     events.Time
+	Finished bool
+}
+
+// contentCheck looks for the content that points name.
+type contentCheck struct {
+	reader  *blobs.Reader
+	read    bool
+	seen    map[events.Hash]struct{}
+	missing map[events.Hash]mention // a later event may say that it was dropped
+	dropped int
+}
+
+type mention struct {
+	seq        uint64
+	root, path string
+}
+
+func (c *contentCheck) visit(e *events.Event) error {
+	if dropped, ok := events.As[events.ContentDropped](e); ok {
+		for _, hash := range dropped.Hashes {
+			delete(c.seen, hash)
+			delete(c.missing, hash)
+		}
+		c.dropped += len(dropped.Hashes)
+	}
+	entries, _ := events.EntriesOf(e)
+	for i := range entries {
+		entry := &entries[i]
+		if _, checked := c.seen[entry.Hash]; checked || entry.Kind != events.File || !entry.Held() {
+			continue
+		}
+		c.seen[entry.Hash] = struct{}{}
+		err := c.reader.Present(entry.Hash)
+		if err == nil && c.read {
+			err = c.reader.Copy(io.Discard, blobs.Of(&entry.State))
+		}
+		if errors.Is(err, blobs.ErrLost) {
+			c.missing[entry.Hash] = mention{e.Seq, e.Workspace, entry.Path}
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Run checks the journal, its seals, and the content that its points name. It writes no event, and waits for any gc or forget.
 func (v Verification) Run(j *journal.Journal) (*Verified, error) {
+	defer j.Share(upkeepLock)()
 	store := blobs.Open(j)
 	defer store.Close()
-	reader, total := store.Reader(), int64(j.Reader().Acknowledged())
-	seen := map[events.Hash]struct{}{}
-	var lost journal.Report
+	found, total := new(Verified), int64(j.Reader().Acknowledged())
+	content := contentCheck{reader: store.Reader(), read: v.Content, seen: map[events.Hash]struct{}{}, missing: map[events.Hash]mention{}}
 	v.Visit = func(e *events.Event, _ *journal.Record) error {
 		if v.Progress != nil && e.Seq%1024 == 0 {
 			v.Progress(int64(e.Seq), total)
 		}
-		entries, _ := events.EntriesOf(e)
-		for i := range entries {
-			entry := &entries[i]
-			if _, checked := seen[entry.Hash]; checked || entry.Kind != events.File || !entry.Held() {
-				continue
+		switch n := len(found.Erasures); e.Type {
+		case events.TypeForgetStarted:
+			started, _ := events.As[events.ForgetStarted](e)
+			found.Erasures = append(found.Erasures, Erasure{ForgetStarted: started, Seq: e.Seq, Time: e.Time})
+		case events.TypeForgetFinished:
+			if n > 0 {
+				found.Erasures[n-1].Finished = true
 			}
-			seen[entry.Hash] = struct{}{}
-			err := reader.Present(entry.Hash)
-			if err == nil && v.Content {
-				err = reader.Copy(io.Discard, blobs.Of(&entry.State))
-			}
-			if errors.Is(err, blobs.ErrLost) {
-				lost.Add(journal.Damage{Seq: e.Seq, Problem: fmt.Sprintf("%q in %s, as of event %d: %v", entry.Path, e.Workspace, e.Seq, err)})
-			} else if err != nil {
-				return err
-			}
+		case events.TypePointListed, events.TypePointTaken, events.TypeContentDropped:
+			return content.visit(e)
 		}
 		return nil
 	}
-	report, err := j.Verify(v.VerifyOptions)
-	if err != nil {
+	var err error
+	if found.Report, err = j.Verify(v.VerifyOptions); err != nil {
 		return nil, err
 	}
-	for _, d := range lost.Problems {
-		report.Add(d)
+	inOrder := func(a, b mention) int { return cmp.Or(cmp.Compare(a.seq, b.seq), cmp.Compare(a.path, b.path)) }
+	for _, m := range slices.SortedFunc(maps.Values(content.missing), inOrder) {
+		found.Add(journal.Damage{Seq: m.seq, Problem: fmt.Sprintf("%q in %s, as of event %d: %v", m.path, m.root, m.seq, blobs.ErrLost)})
 	}
-	report.More += lost.More
-	return &Verified{Report: report, Contents: len(seen), Unchecked: v.unchecked(report, len(seen))}, nil
+	found.Contents, found.Dropped = len(content.seen), content.dropped
+	found.Unchecked = v.unchecked(found.Report, found.Contents)
+	return found, nil
 }
 
 func (v Verification) unchecked(r *journal.Report, contents int) (notes []string) {
@@ -74,6 +125,9 @@ func (v Verification) unchecked(r *journal.Report, contents int) (notes []string
 	}
 	if contents > 0 && !v.Content {
 		notes = append(notes, "stored file contents were looked up but not read; --content reads them")
+	}
+	if r.Erased > 0 {
+		notes = append(notes, "what is left of erased events is vouched for only by seals made since they were erased")
 	}
 	if v.Against == nil {
 		notes = append(notes, "no seal from elsewhere was given (--against), so a log that was rewritten and signed again with this store's key would pass")

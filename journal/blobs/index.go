@@ -133,8 +133,32 @@ func packNumber(text string) uint32 {
 	return uint32(n)
 }
 
+// packNamed returns the number of the pack with that file name, or 0.
+func packNamed(name string) uint32 {
+	if n := packNumber(strings.TrimSuffix(name, ".pack")); name == packName(n) {
+		return n
+	}
+	return 0
+}
+
+// appendRows appends what can be read of the table of pack n, and reports the first fault.
+func (s *Store) appendRows(objects []object, n uint32) ([]object, error) {
+	t, err := openTable(s.packPath(n))
+	if err != nil {
+		return objects, err
+	}
+	defer t.close()
+	from := len(objects)
+	objects, err = t.appendAll(objects)
+	for i := from; i < len(objects); i++ {
+		objects[i].pack = n
+	}
+	return objects, err
+}
+
 // packsAfter returns the numbers of the packs after last, in order. They are
-// consecutive, so the folder is listed only when there is nothing to go by.
+// consecutive, for a sweep removes every index before it leaves a gap. So the
+// folder is listed only when there is nothing to go by.
 func (s *Store) packsAfter(last uint32) (packs []uint32, err error) {
 	if last > 0 {
 		for n := last + 1; ; n++ {
@@ -151,7 +175,7 @@ func (s *Store) packsAfter(last uint32) (packs []uint32, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if n := packNumber(strings.TrimSuffix(entry.Name(), ".pack")); n > 0 && entry.Name() == packName(n) {
+		if n := packNamed(entry.Name()); n > 0 {
 			packs = append(packs, n)
 		}
 	}
@@ -163,17 +187,9 @@ func (s *Store) addRun(x *index, packs []uint32, afresh bool) error {
 	r := run{first: x.last + 1, last: packs[len(packs)-1]}
 	var objects []object
 	for _, n := range packs {
-		from := len(objects)
-		t, err := openTable(s.packPath(n))
-		if err == nil {
-			objects, err = t.appendAll(objects)
-			t.close()
-		}
-		if err != nil && !lost(err) {
+		var err error
+		if objects, err = s.appendRows(objects, n); err != nil && !lost(err) {
 			return err
-		}
-		for i := from; i < len(objects); i++ {
-			objects[i].pack = n
 		}
 	}
 	for n := len(x.runs); n > 0 && x.runs[n-1].rows < 2*len(objects); n-- {

@@ -16,7 +16,11 @@ var ErrNoSpace = errors.New("too little free disk space")
 
 // Pack gathers new content. Nothing in it can be found until Commit.
 type Pack struct {
+	// Paused has all new content refused with ErrNoSpace.
+	Paused bool
+
 	store   *Store
+	number  uint32 // once it is committed
 	temp    string
 	minFree int64
 
@@ -51,6 +55,9 @@ func (p *Pack) claim(h events.Hash, size int) (bool, error) {
 	defer p.mu.Unlock()
 	if _, ok := p.claimed[h]; ok || p.err != nil {
 		return false, p.err
+	}
+	if p.Paused {
+		return false, ErrNoSpace
 	}
 	if p.file == nil {
 		if p.err = p.create(); p.err != nil {
@@ -159,7 +166,17 @@ func (p *Pack) publish() error {
 		last = newer[len(newer)-1]
 	}
 	s.dropIndex()
-	return os.Rename(p.temp, s.packPath(last+1))
+	p.number = last + 1
+	return os.Rename(p.temp, s.packPath(p.number))
+}
+
+// Size returns about how many bytes the pack will take, which is 0 if it has nothing new. Its writers must have finished.
+func (p *Pack) Size() int64 {
+	size := p.end + int64(len(p.objects))*rowSize
+	for _, w := range p.writers {
+		size += int64(len(w.out) + len(w.objects)*rowSize)
+	}
+	return size
 }
 
 // Abort discards a pack that was not committed.

@@ -34,6 +34,7 @@ type Store struct {
 }
 
 // Open returns the content store beside a journal. It reads nothing yet.
+// What it learns of the packs is true only while its caller holds Share.
 func Open(j *journal.Journal) *Store { return &Store{j: j, packs: map[uint32]*table{}} }
 
 // Close releases the store's files.

@@ -86,6 +86,17 @@ func RemoveTemps(path string) {
 	}
 }
 
+// RemoveAll removes a file or folder for good: a power failure does not bring it back.
+func RemoveAll(path string) error {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := os.RemoveAll(path); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
 // MakeDir creates a private folder and any missing parents, durably.
 func MakeDir(path string) error {
 	err := os.Mkdir(path, DirMode)

@@ -31,6 +31,7 @@ func (s *State) Fold(e *events.Event, r *journal.Record) {
 		s.foldSession(e)
 	}
 	s.foldWorkspace(e)
+	s.upkeep.fold(e)
 }
 
 func (s *State) foldSession(e *events.Event) {
@@ -130,6 +131,7 @@ func (s *State) foldWorkspace(e *events.Event) {
 	case events.TypePointTaken:
 		if info, ok := events.As[events.PointInfo](e); ok {
 			edit().addPoint(e, info)
+			s.upkeep.addPoint(e.Time, info.Stored)
 		}
 	case events.TypeWorkspaceMoved:
 		if moved, ok := events.As[events.WorkspaceMoved](e); ok && moved.From != e.Workspace {

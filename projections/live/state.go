@@ -7,6 +7,7 @@
 package live
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	version = 1
+	version = 2
 
 	// The file is rewritten once this many bytes of journal lie beyond its cursor.
 	saveAfter = 16 << 10
@@ -31,6 +32,9 @@ type State struct {
 	unsaved    int
 	sessions   shelf[Session]
 	workspaces shelf[Workspace]
+	upkeep     Upkeep
+	// began is how many events there were when the fold started from nothing. It has seen the work of any forget among them.
+	began uint64
 }
 
 // New returns the state before any event.
@@ -47,23 +51,37 @@ func Load(j *journal.Journal) (*State, error) {
 
 func (s *State) path() string { return s.j.Path("cache", "live") }
 
-// Refresh folds in the events that were appended since.
+// Refresh folds in the events that were appended since. It starts again from
+// nothing if any that it had folded may have been lost or erased.
 func (s *State) Refresh() error {
-	visit := func(e *events.Event, r *journal.Record) error {
-		if s.Fold(e, r); s.unsaved > checkpointAfter {
-			s.Save()
-		}
-		return nil
-	}
-	err := s.j.Reader().After(s.cursor, visit)
-	if errors.Is(err, journal.ErrCursorLost) {
-		*s = State{j: s.j, unsaved: saveAfter}
-		err = s.j.Reader().After(s.cursor, visit)
+	erasure, err := s.catchUp()
+	for errors.Is(err, journal.ErrCursorLost) {
+		*s = State{j: s.j, unsaved: saveAfter, began: erasure}
+		erasure, err = s.catchUp()
 	}
 	if err == nil && s.unsaved >= saveAfter {
 		s.Save()
 	}
 	return err
+}
+
+// catchUp fails with ErrCursorLost at the end of a forget that may have changed what it has folded, and returns that event's number.
+func (s *State) catchUp() (erasure uint64, err error) {
+	r := s.j.Reader()
+	if s.cursor.Seq == 0 {
+		s.began = max(s.began, r.Acknowledged())
+	}
+	err = r.After(s.cursor, func(e *events.Event, rec *journal.Record) error {
+		if e.Type == events.TypeForgetFinished && e.Seq > s.began {
+			erasure = e.Seq
+			return journal.ErrCursorLost
+		}
+		if s.Fold(e, rec); s.unsaved > checkpointAfter {
+			s.Save()
+		}
+		return nil
+	})
+	return erasure, err
 }
 
 // Session returns what is known of a session, which is the zero Session if it
@@ -83,7 +101,7 @@ func (s *State) Save() {
 
 // Encode returns the content of the file.
 func (s *State) Encode() []byte {
-	b := s.cursor.Append([]byte{version})
+	b := s.upkeep.append(binary.AppendUvarint(s.cursor.Append([]byte{version}), max(s.began, s.cursor.Seq)))
 	return disk.AppendSum(s.workspaces.append(s.sessions.append(b)), 0)
 }
 
@@ -94,6 +112,8 @@ func (s *State) decode(data []byte) bool {
 	}
 	f := disk.Fields{Rest: data[1:]}
 	s.cursor = journal.ReadCursor(&f)
+	s.began = f.Uint()
+	s.upkeep.read(&f)
 	s.sessions.read(&f)
 	s.workspaces.read(&f)
 	return !f.Failed

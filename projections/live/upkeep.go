@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"wakebook/events"
 	"wakebook/journal/disk"
@@ -31,8 +32,18 @@ type Tombstone struct {
 // Paused reports whether new content is left out of points, under the given limit on the store's size.
 func (u *Upkeep) Paused(limit int64) bool { return u.PausedAt != 0 && limit <= u.PausedAt }
 
+// Due reports whether a gc should be started, under the given limit on the store's size.
+func (u *Upkeep) Due(now events.Time, limit int64) bool {
+	const manyPacks = 512
+	since := now.Sub(u.Collected)
+	if u.PausedAt != 0 && (limit != u.PausedAt || since > time.Hour) {
+		return true
+	}
+	return u.Forgetting != 0 || u.Collected != 0 && since > 24*time.Hour || u.Packs >= manyPacks || u.Added > limit/100 && u.Bytes+u.Added > limit
+}
+
 // Upkeep returns what is known of gc and forget, for reading only.
-func (s *State) Upkeep() *Upkeep { return new(Upkeep) }
+func (s *State) Upkeep() *Upkeep { return &s.upkeep }
 
 // Forgotten returns the paths, relative to root, whose content as of that point has been erased.
 func (s *State) Forgotten(root string, pointSeq uint64) []string {

@@ -1,0 +1,222 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/store"
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/projections/live"
+)
+
+func forgetVerb(c *context) *cli.Command {
+	cmd := &cli.Command{
+		Name: "forget", Usage: "erase a path's stored content, a session or one event, for good",
+		Description: "Without --confirm it only shows what it would do. No file in a workspace is touched.",
+		Flags: []cli.Flag{
+			listFlag("path", "erase every stored version at or beneath `PATH`, and keep it out of new points"),
+			listFlag("session", "erase the session `ID`, and the content that only its points hold"),
+			listFlag("event", "erase the event with that `ID` or sequence number"),
+			switchFlag("lift", "with --path: let points capture it again"),
+			switchFlag("confirm", "erase it"),
+			switchFlag("dry-run", "only show what would go, as without --confirm"),
+		},
+	}
+	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+		err := c.forget(ctx)
+		if refusal, ok := errors.AsType[*store.Refusal](err); ok {
+			return refused(refusal.Hint, "%s", refusal.Reason)
+		}
+		return err
+	})
+}
+
+func (c *context) forget(ctx *cli.Context) (err error) {
+	// Of a repeated flag only the last would count, and the person would think that all were erased.
+	path, session, event := ctx.StringSlice("path"), ctx.StringSlice("session"), ctx.StringSlice("event")
+	f := store.Forget{Path: strings.Join(path, ""), Session: strings.Join(session, ""), Event: strings.TrimSpace(strings.Join(event, ""))}
+	if f.Confirm, err = c.confirmed(ctx); err != nil {
+		return err
+	}
+	if len(path)+len(session)+len(event) != 1 || f.Path+f.Session+f.Event == "" {
+		return c.usage("forget takes one of --path, --session and --event, once")
+	}
+	if ctx.Bool("lift") && f.Path == "" {
+		return c.usage("--lift goes with --path")
+	}
+	c.lenient = true
+	h, err := c.enter("points")
+	if err != nil {
+		return err
+	}
+	if typed := f.Path; typed != "" {
+		f.Path = workspace.ResolveParent(typed)
+		// With --workspace, a relative path typed from outside is meant from its top.
+		if rel, err := relative(h.root, typed); err == nil {
+			f.Path = workspace.Abs(h.root, rel)
+		}
+	}
+	if ctx.Bool("lift") {
+		return c.lift(f)
+	}
+	done, err := f.Run(c.journal)
+	if err != nil {
+		return err
+	}
+	c.printForgotten(f, done, h.settings.Guard.AuditPath)
+	if f.Confirm && len(done.Shared)+len(done.Damaged) > 0 {
+		return exitCode(exitRefused)
+	}
+	return nil
+}
+
+func (c *context) lift(f store.Forget) error {
+	lifted, err := store.Lift(c.journal, f.Path, f.Confirm)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		c.print(object{"applied": f.Confirm, "lifted": texts(lifted)})
+		return nil
+	}
+	for _, path := range lifted {
+		c.out.Line("Points ", when(f.Confirm, "will"), when(!f.Confirm, "would"), " capture ", ui.Bold.Of(path), " again.")
+	}
+	if !f.Confirm {
+		c.hint("nothing was changed; add --confirm to do it")
+	}
+	return nil
+}
+
+type object = map[string]any
+
+func texts(all []string) []events.Text {
+	out := make([]events.Text, len(all))
+	for i, text := range all {
+		out[i] = events.Text(text)
+	}
+	return out
+}
+
+// copyJSON is a place outside the store that may still hold what was erased.
+type copyJSON struct {
+	Kind string       `json:"kind"`
+	Path events.Text  `json:"path"`
+	Time *events.Time `json:"time,omitempty"`
+}
+
+func (c *context) printForgotten(f store.Forget, done *store.Forgotten, auditPath string) {
+	var copies []copyJSON
+	for _, export := range done.Exports {
+		copies = append(copies, copyJSON{"export", events.Text(export.File), &export.Time})
+	}
+	if auditPath != "" && done.Events > 0 {
+		copies = append(copies, copyJSON{Kind: "audit", Path: events.Text(auditPath)})
+	}
+	if c.json {
+		out := object{
+			"applied": f.Confirm, "events": done.Events, "droppedVersions": done.Contents, "expiredPoints": done.Points, "tornCopies": done.Torn,
+			"shared": texts(done.Shared), "damaged": list(done.Damaged), "copies": list(copies),
+		}
+		switch {
+		case f.Path != "":
+			out["path"] = events.Text(f.Path)
+		case done.Event != nil:
+			out["event"] = done.Event.ID
+		default:
+			out["session"] = events.Text(done.Session)
+		}
+		c.print(out)
+		return
+	}
+	verb := when(f.Confirm, "Erased ") + when(!f.Confirm, "Would erase ")
+	switch {
+	case f.Path != "":
+		c.out.Line(verb, ui.Count(done.Contents, "stored version"), " of ", ui.Bold.Of(f.Path), ". New points ", when(!f.Confirm, "would "), "leave it out.")
+	case done.Events == 0 && len(done.Damaged) == 0:
+		c.out.Line("Nothing is left to erase.")
+		return
+	case done.Events == 0:
+		c.out.Line("Nothing could be erased.")
+	case done.Event != nil:
+		_, text := describe(done.Event)
+		// What has been erased is not shown once more.
+		c.out.Line(verb, "event ", ui.Bold.Of(done.Event.ID.String()), ": ", phrase(string(done.Event.Type), when(!f.Confirm, text)))
+	default:
+		c.out.Line(verb, "session ", ui.Bold.Of(done.Session), ": ", ui.Count(done.Events, "event"), ", and ",
+			ui.Count(done.Contents, "stored version"), " that only its points hold, which expires ", ui.Count(done.Points, "point"), ".")
+	}
+	c.printRemains(done, copies)
+	if !f.Confirm {
+		c.hint("nothing was changed; add --confirm to do it, which cannot be undone")
+	}
+}
+
+func (c *context) printRemains(done *store.Forgotten, copies []copyJSON) {
+	if done.Torn > 0 {
+		c.out.Line("  with it: ", ui.Count(done.Torn, "unfinished write"), " in journal/torn")
+	}
+	for _, path := range done.Shared[:min(len(done.Shared), defaultLimit)] {
+		c.out.Line(ui.Red.Of("  NOT erased: "), "the same content is kept for ", path)
+	}
+	if more := len(done.Shared) - defaultLimit; more > 0 {
+		c.out.Line("  and for ", ui.Count(more, "more path"))
+	}
+	for _, file := range done.Damaged {
+		c.out.Line(ui.Red.Of("  NOT cleared: "), file, " in the store is damaged, and may still hold it")
+	}
+	for _, other := range copies {
+		place := string(other.Path)
+		if place == "" {
+			place = "the export to standard output of " + clock(*other.Time)
+		}
+		c.out.Line(ui.Yellow.Of("  may still be in: "), place)
+	}
+}
+
+// finishForget completes an erasure that was interrupted.
+func (c *context) finishForget(state *live.State) {
+	switch done, err := store.FinishForget(c.journal, state); {
+	case err != nil:
+		c.warn(err.Error())
+	case done != nil:
+		message := "a forget was interrupted, and has now been finished"
+		if left := append(done.Shared, done.Damaged...); len(left) > 0 {
+			message += fmt.Sprintf("; what it erased may still be held by %q", left[:min(len(left), 5)])
+		}
+		c.warn(message)
+	}
+}
+
+// describeErasure says in a few words what a forget was of.
+func describeErasure(started events.ForgetStarted) string {
+	switch {
+	case started.Path != "":
+		return "the content of " + started.Path
+	case started.Event != 0:
+		return fmt.Sprint("event ", started.Event)
+	}
+	return "a session"
+}
+
+// describeUpkeep is describe for the events of gc and forget.
+func describeUpkeep(e *events.Event) string {
+	switch e.Type {
+	case events.TypeContentDropped:
+		dropped := payload[events.ContentDropped](e)
+		return ui.Count(len(dropped.Hashes), "file version") + ", by " + dropped.Reason
+	case events.TypeGCFinished:
+		done := payload[events.GCFinished](e)
+		return phrase(ui.Count(done.Expired, "point")+" expired", ui.Bytes(done.Freed)+" freed", when(done.Paused, "capture paused"))
+	case events.TypeForgetStarted:
+		return describeErasure(payload[events.ForgetStarted](e))
+	case events.TypeForgetListed:
+		return ui.Count(len(payload[events.ForgetListed](e).Seqs), "stub")
+	}
+	return ""
+}

@@ -1,0 +1,359 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/journal/blobs"
+	"wakebook/journal/disk"
+	"wakebook/projections"
+	"wakebook/projections/live"
+)
+
+// Forget erases one thing from the store. Just one of Path, Session and Event is set.
+type Forget struct {
+	Path    string // absolute: the content of every version at or beneath it
+	Session string // its ID, or the start of that
+	Event   string // its ID, the start of that, or its sequence number
+	Confirm bool   // without it, nothing changes
+}
+
+// Forgotten is what a forget erased, or would.
+type Forgotten struct {
+	Loss
+	Session string        // the whole ID
+	Event   *events.Event // as it was
+	Events  int           // replaced with stubs
+	Torn    int           // copies of unfinished writes that go with them
+
+	Shared  []string // other paths that have content of the forgotten one, which therefore stays
+	Damaged []string // files of the store that may still hold it
+	Exports []Copy
+}
+
+// Copy is an export that may hold erased events.
+type Copy struct {
+	File string // empty for standard output
+	Time events.Time
+}
+
+// Refusal is a forget that was not begun, because it would not be safe.
+type Refusal struct{ Reason, Hint string }
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Run previews or performs the erasure. Once its intent is in the journal, FinishForget completes it whatever happens.
+func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
+	if f.Confirm && (j.Exists() || exists(f.Path)) {
+		unlock, err := lockUpkeep(j)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	} else {
+		defer j.Share(upkeepLock)()
+	}
+	job := &forgetting{j: j, h: newHistory(j)}
+	err := job.aim(f)
+	if err == nil && job.target.Event == 0 {
+		err = job.h.catchUp()
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case f.Path != "" && len(job.h.bury(f.Path)) == 0 && !exists(f.Path):
+		return nil, &projections.UnknownError{What: "file or stored version at", Name: f.Path}
+	case f.Path == "" && job.Events == 0:
+		return &job.Forgotten, nil
+	case !f.Confirm:
+		job.Loss, job.Damaged = job.decide(), union(job.Damaged, job.h.damaged)
+		return &job.Forgotten, nil
+	}
+	if err := job.start(); err != nil {
+		return nil, err
+	}
+	if err := job.finish(); err != nil {
+		return nil, fmt.Errorf("the erasure is not complete, and the next command will go on with it: %w", err)
+	}
+	return &job.Forgotten, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// lockUpkeep waits for any gc or forget, and finishes a forget that was interrupted.
+func lockUpkeep(j *journal.Journal) (disk.Unlock, error) {
+	if err := j.Create(); err != nil {
+		return nil, err
+	}
+	unlock, err := disk.Lock(j.LockPath(upkeepLock))
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err := finishPending(j); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// FinishForget completes a forget that was interrupted, and returns nil if there
+// was none. It does not wait: whoever is at work on the store is that forget, or will finish it.
+func FinishForget(j *journal.Journal, state *live.State) (*Forgotten, error) {
+	if state.Upkeep().Forgetting == 0 {
+		return nil, nil
+	}
+	unlock, err := disk.TryLock(j.LockPath(upkeepLock))
+	if errors.Is(err, disk.ErrBusy) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("finish an interrupted forget: %w", err)
+	}
+	defer unlock()
+	_, done, err := finishPending(j)
+	return done, errors.Join(err, state.Refresh())
+}
+
+// finishPending is FinishForget for a caller who holds the lock. The state that it returns is up to date.
+func finishPending(j *journal.Journal) (*live.State, *Forgotten, error) {
+	state, err := live.Load(j)
+	if err != nil || state.Upkeep().Forgetting == 0 {
+		return state, nil, err
+	}
+	job := &forgetting{j: j, h: newHistory(j)}
+	if job.intent, err = j.Reader().Get(state.Upkeep().Forgetting); err == nil {
+		job.target, _ = events.As[events.ForgetStarted](job.intent)
+		job.stubs, err = newStubber(j, job.target)
+	}
+	if err == nil {
+		err = job.finish()
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("finish an interrupted forget: %w", err)
+	}
+	return state, &job.Forgotten, state.Refresh()
+}
+
+// Lift lets points capture a forgotten path again, and those beneath it. It returns the paths concerned.
+func Lift(j *journal.Journal, path string, confirm bool) (lifted []string, err error) {
+	if confirm && j.Exists() {
+		unlock, err := lockUpkeep(j)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	state, err := live.Load(j)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range state.Upkeep().Tombstones {
+		switch {
+		case t.Lifted:
+		case workspace.Within(path, t.Path):
+			lifted = append(lifted, t.Path)
+		case workspace.Within(t.Path, path):
+			return nil, &Refusal{Reason: fmt.Sprintf("%s lies in %s, which is forgotten as a whole", path, t.Path), Hint: "lift that folder"}
+		}
+	}
+	if len(lifted) == 0 {
+		return nil, &projections.UnknownError{What: "forgotten path", Name: path}
+	}
+	if confirm {
+		err = j.Append(events.New(events.Origin{}, events.ForgetLifted{Path: path}))
+	}
+	return union(lifted, nil), err
+}
+
+// forgetting is one erasure. Each of its steps can be repeated.
+type forgetting struct {
+	Forgotten
+	j      *journal.Journal
+	h      *history
+	target events.ForgetStarted
+	intent *events.Event // nil in a preview
+	stubs  *stubber
+	chosen map[int32]bool // the contents that are to go unless something else needs them
+}
+
+// start records the intent. From then on no point captures a forgotten path.
+func (f *forgetting) start() error {
+	// A stub's leaf is then one that a seal has vouched for.
+	if _, err := f.j.Seal(); err != nil {
+		return err
+	}
+	return blobs.Alone(f.j, func() (err error) {
+		if f.target.Path != "" {
+			if err := f.h.catchUp(); err != nil {
+				return err
+			}
+		}
+		for _, r := range f.h.restores {
+			if _, ok := events.ForgottenIn(r.root, f.target.Path); ok && f.target.Path != "" {
+				return &Refusal{Reason: "a restore in " + r.root + " was interrupted", Hint: `"wakebook status" in that workspace ends it`}
+			}
+		}
+		f.intent = events.New(events.Origin{}, f.target)
+		f.intent.Seq, err = appendOnly(f.j, f.intent)
+		return err
+	})
+}
+
+func (f *forgetting) finish() error {
+	// Content goes first: once its points are stubs, nothing says what was a session's.
+	if f.target.Event == 0 {
+		if err := f.eraseContent(); err != nil {
+			return err
+		}
+	}
+	if f.target.Path != "" {
+		return conclude(f.j, f.finished())
+	}
+	if err := f.eraseEvents(); err != nil {
+		return err
+	}
+	return conclude(f.j, nil)
+}
+
+func (f *forgetting) finished() *events.Event {
+	return events.New(events.Origin{}, events.ForgetFinished{Left: len(f.Damaged)}).CausedBy(f.intent.ID)
+}
+
+// decide returns the content to drop, and notes the other paths that keep some of it.
+func (f *forgetting) decide() Loss {
+	now := events.Now()
+	f.chosen = map[int32]bool{}
+	switch {
+	case f.target.Event != 0:
+		return Loss{}
+	case f.target.Path != "":
+		for _, v := range f.h.bury(f.target.Path) {
+			f.chosen[v.content] = true
+		}
+		f.Shared = f.sharers(now)
+	default:
+		f.releaseSession()
+	}
+	return f.h.giveUp(now, events.DroppedByForget, func(i int) bool { return f.chosen[int32(i)] })
+}
+
+func (f *forgetting) releaseSession() {
+	for _, c := range f.h.chains {
+		own := c.tally(func(_ int, p *point) bool {
+			p.released = f.stubs.forgets(p.session) && (f.intent == nil || p.seq < f.intent.Seq)
+			return p.released
+		})
+		for i := range c.versions {
+			if v := &c.versions[i]; own.any(c.span(v)) {
+				v.gone, f.chosen[v.content] = 0, true
+			}
+		}
+	}
+}
+
+// sharers returns the paths that are kept and have one of the chosen contents.
+func (f *forgetting) sharers(now events.Time) []string {
+	// The same bytes have a keyed name at a credential's path, and may have a plain one from before.
+	keyedName := func(c *content) events.Hash {
+		if c.secret {
+			return c.hash
+		}
+		return f.stubs.keyed.Sum(c.hash)
+	}
+	sizes, names := map[int64]bool{}, map[events.Hash]bool{}
+	for i := range f.chosen {
+		if c := &f.h.contents[i]; c.size > 0 {
+			sizes[c.size], names[keyedName(c)] = true, true
+		}
+	}
+	paths := map[string]bool{}
+	f.h.eachNeeded(now, func(in *chain, v *version) {
+		if c := &f.h.contents[v.content]; !c.dropped && sizes[c.size] && names[keyedName(c)] {
+			paths[workspace.Abs(in.root, v.node.path())] = true
+		}
+	})
+	return slices.Sorted(maps.Keys(paths))
+}
+
+func (f *forgetting) eraseContent() (err error) {
+	if f.Loss, err = f.h.drop(f.decide); err != nil {
+		return err
+	}
+	packs, err := blobs.Survey(f.j)
+	if err != nil {
+		return err
+	}
+	defer packs.Close()
+	// Whatever is no longer wanted goes too: it may be an earlier version, or a copy that no event names.
+	sweep := blobs.Sweep{Thorough: true}
+	for i := range f.chosen {
+		sweep.Erase = append(sweep.Erase, f.h.contents[i].hash)
+	}
+	err = f.h.sweep(packs, sweep)
+	f.Damaged = union(f.Damaged, union(packs.Damaged(), f.h.damaged))
+	return err
+}
+
+func (f *forgetting) eraseEvents() error {
+	f.h = nil // which may be large
+	x := journal.Eraser{Stub: f.stubs.stub, Cause: f.intent.ID, First: f.target.Event, Last: f.target.Event}
+	if err := x.Run(f.j); err != nil {
+		return err
+	}
+	if err := removeProjections(f.j); err != nil {
+		return err
+	}
+	return blobs.Alone(f.j, func() error {
+		// Until its listing is gone, a new point can repeat the name of a session.
+		if erased := x.Erased; f.target.Event == 0 {
+			if err := x.Run(f.j); err != nil {
+				return err
+			}
+			if x.Erased > erased {
+				if err := removeProjections(f.j); err != nil {
+					return err
+				}
+			}
+		}
+		if err := removeCaches(f.j); err != nil {
+			return err
+		}
+		f.Events, f.Damaged = x.Erased, union(f.Damaged, x.Damaged)
+		_, err := appendOnly(f.j, f.finished())
+		return err
+	})
+}
+
+func removeProjections(j *journal.Journal) error {
+	unlock, err := disk.Lock(j.LockPath("projections"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return disk.RemoveAll(j.Path("projections"))
+}
+
+// removeCaches removes them one by one, because a hook may save its own again at any moment.
+func removeCaches(j *journal.Journal) error {
+	entries, _ := os.ReadDir(j.Path("cache"))
+	for _, entry := range entries {
+		if entry.Name() != "blobs" { // which holds nothing of events
+			if err := disk.RemoveAll(j.Path("cache", entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
