@@ -61,7 +61,7 @@ func WorkDiff(w *projections.Work, scope *listing.Scope, includeAmbiguous bool, 
 		if !scope.Covers(path) {
 			continue
 		}
-		stretches, doubt := Stretches(w, path, includeAmbiguous)
+		stretches, doubt := stretches(w, w.Paths[path], includeAmbiguous)
 		if doubt != nil && doubt.Kind != events.Dir {
 			doubted = append(doubted, path)
 		}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"wakebook/events"
 )
 
 // MaxText is the size up to which a file's content is merged or shown in a diff.
@@ -101,4 +103,28 @@ func precedes(a, b udiff.Edit) bool {
 	// Lines that both sides add where they meet may be the same lines, seen differently.
 	repeats := a.New != "" && b.New != "" && (strings.HasSuffix("\n"+a.New, "\n"+b.New) || strings.HasPrefix(b.New, a.New))
 	return !bothInsert && !runsOn && !repeats
+}
+
+// Merge returns the file that has both the changes from base to ours and those from base to theirs.
+func Merge(contents Contents, path string, base, ours, theirs *events.State) (events.State, error) {
+	var texts [3]string
+	for i, s := range [...]*events.State{base, ours, theirs} {
+		if s.Kind != events.File || !s.Held() || s.Size > MaxText {
+			return *ours, &Unavailable{"someone else has changed it since, and only text files of up to 16 MiB are merged"}
+		}
+		var err error
+		if texts[i], err = contents.Load(path, s); err != nil {
+			return *ours, err
+		}
+		if isBinary(texts[i]) {
+			return *ours, &Unavailable{"someone else has changed it since, and it is binary"}
+		}
+	}
+	text, ok := merge(texts[0], texts[1], texts[2])
+	if !ok {
+		return *ours, &Unavailable{"someone else has changed the same lines since"}
+	}
+	merged, err := contents.Keep(text, base.Secret || ours.Secret || theirs.Secret)
+	merged.Mode = ours.Mode
+	return merged, err
 }

@@ -123,25 +123,10 @@ func (u *Undo) state(path string) *events.State {
 	return new(events.State)
 }
 
-// sameContent reports whether two states differ in no more than mode and time.
-func sameContent(a, b *events.State) bool {
-	return a.Kind == b.Kind && a.Skipped == b.Skipped && a.Hash == b.Hash && a.Target == b.Target &&
-		(a.Skipped == "" || a.Kind != events.File || a.Size == b.Size && a.Mtime == b.Mtime)
-}
-
-func alike(a, b *events.State) bool { return sameContent(a, b) && a.Mode == b.Mode }
-
-func earlier(e *events.Entry) *events.State {
-	if e.Was == nil {
-		return new(events.State)
-	}
-	return e.Was
-}
-
 // revert returns what a path should be without the work.
 func (u *Undo) revert(path string) (events.State, error) {
 	target := *u.state(path)
-	stretches, doubted := Stretches(u.Work, path, u.IncludeAmbiguous)
+	stretches, doubted := stretches(u.Work, standing(u.Paths[path]), u.IncludeAmbiguous)
 	if doubted != nil {
 		if first := u.Paths[path][0]; alike(&target, earlier(&first.Entry)) {
 			return target, nil
@@ -175,34 +160,10 @@ func (u *Undo) revert(path string) (events.State, error) {
 	return target, nil
 }
 
-// Stretches returns the runs of the work's changes to a path that nobody else's interrupts, and
-// any change that is only suspected to be the work's, unless such changes are to be included.
-func Stretches(w *projections.Work, path string, includeAmbiguous bool) (stretches [][]projections.Step, doubted *projections.Step) {
-	steps, start := w.Paths[path], 0
-	for i := range len(steps) + 1 {
-		if i < len(steps) && Includes(w, &steps[i].Entry) {
-			if steps[i].Attribution == events.ByCall || includeAmbiguous {
-				continue
-			}
-			doubted = &steps[i]
-		}
-		if start < i {
-			stretches = append(stretches, steps[start:i])
-		}
-		start = i + 1
-	}
-	return stretches, doubted
-}
-
-// Includes reports whether a change is the work's, or may be.
-func Includes(w *projections.Work, e *events.Entry) bool {
-	return slices.ContainsFunc(projections.Actors(e), func(a events.Suspect) bool { return a.Session == w.Session && (w.Call == "" || a.Call == w.Call) })
-}
-
 // takeBack takes out of target the change that made after of from.
 func (u *Undo) takeBack(path string, target, after, from *events.State) error {
 	mode := target.Mode
-	if target.Kind != after.Kind || target.Mode == after.Mode {
+	if target.Kind != after.Kind || target.Kind != from.Kind || target.Mode == after.Mode {
 		mode = from.Mode
 	}
 	switch {
@@ -213,12 +174,16 @@ func (u *Undo) takeBack(path string, target, after, from *events.State) error {
 		return nil
 	case sameContent(target, from), sameContent(after, from):
 		return nil
+	case isFolder(from) && !from.Held() && sameContent(target, after):
+		*target = events.State{Kind: events.Dir, Mode: from.Mode, Mtime: from.Mtime}
+		u.Conflicts = append(u.Conflicts, Left{events.Text(path), "only part of it comes back: " + Explain(from.Skipped), from.Skipped})
+		return nil
 	case from.Skipped != "":
 		return &Unavailable{"no point holds it as it was: " + Explain(from.Skipped)}
 	case target.Skipped != "" && from.Kind == "" && expendable(target.Skipped):
 		u.skip(path, Explain(target.Skipped), target.Skipped)
 		return nil
-	case target.Skipped != "":
+	case target.Skipped != "" && !isFolder(target):
 		return &Unavailable{"no point could return what is there now: " + Explain(target.Skipped)}
 	case sameContent(target, after):
 		if err := u.Contents.Available(path, from); err != nil {
@@ -240,28 +205,4 @@ func (u *Undo) takeBack(path string, target, after, from *events.State) error {
 	}
 	target.Mode = mode
 	return nil
-}
-
-// Merge returns the file that has both the changes from base to ours and those from base to theirs.
-func Merge(contents Contents, path string, base, ours, theirs *events.State) (events.State, error) {
-	var texts [3]string
-	for i, s := range [...]*events.State{base, ours, theirs} {
-		if s.Kind != events.File || !s.Held() || s.Size > MaxText {
-			return *ours, &Unavailable{"someone else has changed it since, and only text files of up to 16 MiB are merged"}
-		}
-		var err error
-		if texts[i], err = contents.Load(path, s); err != nil {
-			return *ours, err
-		}
-		if isBinary(texts[i]) {
-			return *ours, &Unavailable{"someone else has changed it since, and it is binary"}
-		}
-	}
-	text, ok := merge(texts[0], texts[1], texts[2])
-	if !ok {
-		return *ours, &Unavailable{"someone else has changed the same lines since"}
-	}
-	merged, err := contents.Keep(text, base.Secret || ours.Secret || theirs.Secret)
-	merged.Mode = ours.Mode
-	return merged, err
 }

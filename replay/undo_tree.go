@@ -57,7 +57,7 @@ func (u *Undo) makeRoom(paths []string) {
 			missing = append(missing, dir)
 		}
 		parent := *u.after(dir)
-		if parent.Kind != events.Dir || !parent.Held() && parent.Skipped != events.SkipPending {
+		if !isFolder(&parent) {
 			u.conflict(path, "something else is now where its folder was")
 			continue
 		}

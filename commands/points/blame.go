@@ -126,7 +126,7 @@ func matchesName(pattern, name string) bool {
 
 // of returns who made a change, and the calls that did or may have.
 func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
-	if b.wrote.Covers(d.path) {
+	if b.wrote.Touches(d.path) {
 		return events.ByRestore, nil
 	}
 	var able, naming, denied []*suspect

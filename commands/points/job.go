@@ -101,6 +101,8 @@ func (j *job) finish() error {
 		for _, c := range j.plan.Changes {
 			if c.Action != replay.Adjust || c.To.Kind != events.Dir {
 				req.wrote.Add(c.Path)
+			} else {
+				req.wrote.Add(listing.Join(c.Path, "\x00")) // touches the folder, and covers nothing that can be in it
 			}
 		}
 		if _, err := j.locked.Take(req); err != nil {

@@ -22,11 +22,19 @@ func (d *Demo) write(name, content string) {
 	d.check(os.WriteFile(d.path(name), []byte(content), 0o644))
 }
 
+func (d *Demo) read(name string) string {
+	content, err := os.ReadFile(d.path(name))
+	d.check(err)
+	return string(content)
+}
+
+const averageScript = "import csv, sys\n\nrows = list(csv.reader(open(sys.argv[1])))\nprint(sum(float(r[1]) for r in rows) / len(rows))\n"
+
 func (d *Demo) plant() {
 	d.write(".gitignore", ".env\ndata/\n")
 	d.write(".env", "STATION_TOKEN=only-a-demo\n")
 	d.write("README.md", "# Field notes\n\nTide readings, and a script that averages them.\n")
-	d.write("average.py", "import csv, sys\n\nrows = list(csv.reader(open(sys.argv[1])))\nprint(sum(float(r[1]) for r in rows) / len(rows))\n")
+	d.write("average.py", averageScript)
 	d.write("data/monday.csv", "06:00,1.42\n12:00,3.87\n18:00,1.51\n")
 	d.write("data/tuesday.csv", "06:00,1.38\n12:00,3.91\n18:00,1.47\n")
 	d.check(os.Mkdir(d.path("drafts"), 0o755))
@@ -58,7 +66,7 @@ func (d *Demo) session() {
 	d.hook("UserPromptSubmit", object{"prompt": "Tidy this project."})
 	d.call("Read", "README.md", func() {})
 	d.call("Bash", `curl -s -H "Authorization: Bearer sk-demo-4f9a1c77e2b04d58" https://tides.example/today`, func() {})
-	d.call("Write", "average.py", func() { d.write("average.py", "print('rewritten from scratch')\n") })
+	d.call("Write", "average.py", func() { d.write("average.py", strings.Replace(averageScript, "import csv, sys", "import pandas", 1)) })
 	d.call("Bash", "mkdir scratch && echo test > scratch/try.txt", func() { d.write("scratch/try.txt", "test\n") })
 	d.call("Bash", "rm -rf scratch", func() { d.check(os.RemoveAll(d.path("scratch"))) })
 	d.call("Bash", "cat .env", nil)

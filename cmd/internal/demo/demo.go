@@ -53,9 +53,17 @@ func (d *Demo) Run() error {
 	d.show("log", "--type", "session,call.judged")
 	d.step("The audit summary counts the guard's decisions.")
 	d.show("audit", "summary")
+	d.step("Any file can say who changed it, even when it is gone.")
+	d.show("why", ".env")
+	d.step("The person edits a file that the agent changed. Undoing the agent's turn keeps that edit.")
+	d.write("average.py", d.read("average.py")+"# the person's note\n")
+	d.show("undo", "--confirm")
+	if script := d.read("average.py"); d.err == nil && script != averageScript+"# the person's note\n" {
+		return fmt.Errorf("the demo's undo left average.py as %q", script)
+	}
 	d.step("There is a restore point on each side of every call that may write.")
 	d.show("points")
-	d.step("A restore replays the journal up to a point. Files that git ignores come back too.")
+	d.step("A restore replays the journal up to a point, and takes back everyone's changes since.")
 	d.show("restore", d.firstPoint(), "--confirm")
 	if d.err == nil && d.fingerprint() != before {
 		return fmt.Errorf("the demo's restore did not bring %s back as it was", d.Workspace)
