@@ -1,5 +1,10 @@
 package events
 
+import (
+	"crypto/sha1"
+	"encoding/hex"
+)
+
 // Types of the events that frame an agent's work.
 const (
 	TypeSessionStarted    Type = "session.started"
@@ -53,13 +58,50 @@ type SubagentEnded struct {
 	Transcript string `msgpack:"transcript,omitempty"`
 }
 
-// InstructionLoaded says that an instruction file entered a session. Its text is not recorded.
+// What a receipt says of its file.
+const (
+	ActionSet     = "set"
+	ActionReplace = "replace"
+	ActionRemove  = "remove"
+)
+
+// How a receipt is known.
+const (
+	EvidenceReported = "reported" // the host named the file
+	EvidenceInferred = "inferred" // we repeated the host's search
+)
+
+// What a host's size budget did to a file.
+const (
+	BudgetCut     = "cut"
+	BudgetDropped = "dropped" // none of it entered the session
+)
+
+// InstructionLoaded is a receipt: an instruction file entered or left a session. Its text is not recorded.
 type InstructionLoaded struct {
-	Path     string `msgpack:"path"` // as the host reported it
-	Scope    string `msgpack:"scope,omitempty"`
+	Path     string `msgpack:"path"`            // as the host reported it
+	Scope    string `msgpack:"scope,omitempty"` // in the host's words
+	Action   string `msgpack:"action,omitempty"`
+	Baseline bool   `msgpack:"baseline,omitempty"` // one of the files that the session began with
+	HostSeq  *int64 `msgpack:"hostSeq,omitempty"`  // the number of the host's own record
+
+	Digest    string `msgpack:"digest,omitempty"`    // see InstructionDigest
+	Delivered bool   `msgpack:"delivered,omitempty"` // Digest is of the text as the model got it, not of the file
+	Budget    string `msgpack:"budget,omitempty"`
+	Bytes     int64  `msgpack:"bytes,omitempty"` // the size of what Digest covers, if known
+	Kept      int64  `msgpack:"kept,omitempty"`  // how much of a cut file entered, if known
+
 	Reason   string `msgpack:"reason,omitempty"`
 	Via      string `msgpack:"via,omitempty"` // the file that included or triggered it
-	Evidence string `msgpack:"evidence"`      // "reported": the host said so
+	Evidence string `msgpack:"evidence"`
+}
+
+// InstructionDigest returns the SHA-1 of text in hex. DeepSeek Harness reports
+// that, so using it everywhere lets receipts be compared across hosts. It tells
+// versions apart and is no defence against a forger.
+func InstructionDigest(text []byte) string {
+	sum := sha1.Sum(text)
+	return hex.EncodeToString(sum[:])
 }
 
 func (SessionStarted) EventType() Type    { return TypeSessionStarted }

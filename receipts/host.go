@@ -31,6 +31,8 @@ type Report struct {
 	Fact     events.Payload // an event about the session, a turn or a subagent
 	Starting *Call          // the call that waits for a verdict
 	Ended    []Ending
+	// Loads are instruction receipts, in the host's order. They may come alone or with any of the above.
+	Loads []events.InstructionLoaded
 
 	// Patience is how long the host waits for this hook, if that is unusually short.
 	Patience time.Duration

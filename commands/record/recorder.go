@@ -91,7 +91,7 @@ func (rec *Recorder) Reject(host receipts.Host, why error) {
 
 // Hook records a report. A failure is in the Answer, and never keeps a call from being judged.
 func (rec *Recorder) Hook(r *receipts.Report) {
-	if r.Fact == nil && r.Starting == nil && len(r.Ended) == 0 {
+	if r.Fact == nil && r.Starting == nil && len(r.Ended) == 0 && len(r.Loads) == 0 {
 		return
 	}
 	rec.patience, rec.origin, rec.cwd = Patience(r), r.Origin, r.Cwd
@@ -111,8 +111,11 @@ func (rec *Recorder) Hook(r *receipts.Report) {
 	case err != nil:
 	case r.Fact != nil:
 		err = rec.note(r.Fact)
-	default:
+	case len(r.Ended) > 0:
 		err = rec.finish(rec.endings(r.Ended), pointPlan{})
+	}
+	if err == nil {
+		err = rec.receive(r.Loads)
 	}
 	if err != nil {
 		rec.Failed(err)
