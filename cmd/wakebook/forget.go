@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -64,6 +66,7 @@ func (c *context) forget(ctx *cli.Context) (err error) {
 	if ctx.Bool("lift") {
 		return c.lift(f)
 	}
+	debug.SetGCPercent(lean)
 	done, err := f.Run(c.journal)
 	if err != nil {
 		return err
@@ -186,7 +189,7 @@ func (c *context) finishForget(state *live.State) {
 		c.warn(err.Error())
 	case done != nil:
 		message := "a forget was interrupted, and has now been finished"
-		if left := append(done.Shared, done.Damaged...); len(left) > 0 {
+		if left := slices.Concat(done.Shared, done.Damaged); len(left) > 0 {
 			message += fmt.Sprintf("; what it erased may still be held by %q", left[:min(len(left), 5)])
 		}
 		c.warn(message)

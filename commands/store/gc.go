@@ -50,14 +50,21 @@ func (g GC) Run(j *journal.Journal) (done Collected, err error) {
 		return done, err
 	}
 	defer unlock()
-	now := events.Now()
-	if !g.DryRun {
-		state, _, err := finishPending(j)
-		if err != nil || g.Automatic && !state.Upkeep().Due(now, g.Limits.MaxStoreBytes) {
-			return done, err
-		}
+	if g.DryRun {
+		return g.collect(j)
 	}
-	h := newHistory(j)
+	state, _, stuck := finishPending(j)
+	if stuck == nil && g.Automatic && !state.Upkeep().Due(events.Now(), g.Limits.MaxStoreBytes) {
+		return done, nil
+	}
+	if done, err = g.collect(j); err == nil && stuck != nil {
+		_, _, err = finishPending(j) // it may have lacked the room that has now been made
+	}
+	return done, err
+}
+
+func (g GC) collect(j *journal.Journal) (done Collected, err error) {
+	now, h := events.Now(), newHistory(j)
 	h.progress = g.Progress
 	if err := h.catchUp(); err != nil {
 		return done, err

@@ -19,6 +19,7 @@ const (
 	smallPack  = 8 << 20   // smaller ones are merged
 	fullPack   = 64 << 20  // a merged pack is ended at this size
 	roundBytes = 256 << 20 // copied before the packs that held it are deleted
+	roundPacks = 2048      // deleted while hooks wait
 	wasteShare = 8         // a pack is rewritten once one part in so many is waste
 )
 
@@ -103,7 +104,7 @@ func (s *Sweep) choose() (round []*packInfo) {
 	free, _, _ := disk.Space(s.store.j.Path("blobs"))
 	var total int64
 	for n, p := range round {
-		if total += keeps[p]; n > 0 && total > min(roundBytes, free/2) {
+		if total += keeps[p]; n == roundPacks || n > 0 && total > min(roundBytes, free/2) {
 			return round[:n]
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"wakebook/events"
@@ -58,7 +59,7 @@ func TestSweepSparesWhatIsNamedAtTheLastMoment(t *testing.T) {
 	s := newStore(t)
 	large := noise(1, 3<<20)
 	old := put(s, noise(2, 100), large, noise(3, 100))
-	edited := append(large[:len(large):len(large)], "more"...)
+	edited := slices.Concat(large, []byte("more"))
 	var later Content
 	sweep(s, Sweep{Thorough: true}, nil, func(n int) []Content {
 		if n != 2 { // the first under the lock

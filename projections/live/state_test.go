@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"wakebook/events"
@@ -33,6 +34,7 @@ func anyEvent(random *rand.Rand, earlier []*events.Event) *events.Event {
 		events.PointFailed{TooLarge: yes()}, events.RestoreStarted{To: pick("", "/to")}, events.RestoreStaged{}, events.RestoreFinished{},
 		events.PolicyChanged{Policy: pick("1", "2")}, events.RootGranted{Root: pick("/g", "/h"), Revoked: yes()},
 		events.CallApproved{CommandHash: []byte(pick("1", "2"))},
+		events.ForgetStarted{Path: pick("", "/a/p", "/b")}, events.ForgetLifted{Path: pick("/a", "/b")}, events.GCFinished{Limit: 9, Paused: yes()},
 	}
 	e := events.New(origin, payloads[random.IntN(len(payloads))])
 	if len(earlier) > 0 {
@@ -75,6 +77,47 @@ func TestIncrementalStateEqualsRebuilt(t *testing.T) {
 				must(t, os.WriteFile(loaded.path(), saved, 0o600))
 			}
 		})
+	}
+}
+
+func TestAFoldStartsAgainAfterAForget(t *testing.T) {
+	j, err := journal.Open(t.TempDir())
+	must(t, err)
+	must(t, j.Append(events.New(events.Origin{Workspace: "/a", Host: "host", Session: "erased"}, events.TurnStarted{})))
+	x := journal.Eraser{Stub: func(e *events.Event) *events.Event {
+		if e.Session == "" {
+			return nil
+		}
+		return events.New(events.Origin{}, events.EventErased{})
+	}}
+	state, err := Load(j)
+	must(t, err)
+	// The fold goes on in a segment that is not rewritten, so its cursor stays good.
+	must(t, x.Run(j))
+	state.cursor, state.began = journal.Cursor{}, 0
+	must(t, state.Refresh())
+	must(t, j.Append(events.New(events.Origin{}, events.ForgetFinished{})))
+	if state.Session("erased").Workspace == "" {
+		t.Fatal("the fold has forgotten too soon")
+	}
+	must(t, state.Refresh())
+	if state.Session("erased").Workspace != "" {
+		t.Error("the fold still knows the session")
+	}
+}
+
+func TestTombstonesFollowAMovedWorkspace(t *testing.T) {
+	s := New(nil)
+	for i, e := range []*events.Event{
+		events.New(events.Origin{}, events.ForgetStarted{Path: filepath.FromSlash("/a/dir/secret")}),
+		events.New(events.Origin{Workspace: filepath.FromSlash("/b")}, events.WorkspaceMoved{From: filepath.FromSlash("/a")}),
+	} {
+		e.Seq = uint64(i + 5)
+		s.Fold(e, new(journal.Record))
+	}
+	root := filepath.FromSlash("/b")
+	if got := fmt.Sprint(s.Barred(root), s.Forgotten(root, 4), s.Forgotten(root, 7), s.Barred(root+"x")); got != "[dir/secret] [dir/secret] [] []" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -285,6 +285,10 @@ func TestAKilledForgetIsFinishedByTheNextCommand(t *testing.T) {
 		"path": func(r *rig) (map[string]map[string]string, []string) {
 			return r.plantFiles(), []string{"--path", "private"}
 		},
+		"event": func(r *rig) (map[string]map[string]string, []string) {
+			r.agent("one").bash("deploy "+missed, func() { r.write("made", "made") })
+			return map[string]map[string]string{r.snapshot(): r.tree(r.workspace)}, []string{"--event", r.lastVerdict().ID}
+		},
 		"session": func(r *rig) (map[string]map[string]string, []string) {
 			a, _, points := r.plantSession()
 			return points, []string{"--session", a.session}
