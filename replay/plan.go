@@ -221,7 +221,7 @@ func Explain(why events.Skip) string {
 	case events.SkipUnstable:
 		return "it kept changing while it was read"
 	case events.SkipNoSpace:
-		return "the store's disk was nearly full (points.minFreeBytes)"
+		return "the store had no room (points.minFreeBytes, points.maxStoreBytes)"
 	case events.SkipPending:
 		return "the capture had not reached it"
 	case events.SkipForgotten:

@@ -31,6 +31,8 @@ func rows() []row {
 		{"first-point", firstPointRow},
 		{"next-point", nextPointRow},
 		{"restore", restoreRow},
+		{"many-points", manyPointsRow},
+		{"mcp", mcpRow},
 		{"summary", summaryRow},
 		{"summary-file", fileSummaryRow},
 		{"rebuild", rebuildRow},

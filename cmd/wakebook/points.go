@@ -1,10 +1,6 @@
 package main
 
 import (
-	"runtime"
-	"runtime/debug"
-	"runtime/metrics"
-
 	"github.com/urfave/cli/v2"
 
 	"wakebook/cmd/internal/ui"
@@ -12,25 +8,6 @@ import (
 	"wakebook/projections"
 	"wakebook/replay"
 )
-
-// paceCollector lets the heap outgrow what is alive by a fixed amount rather than
-// in proportion. Most hooks then end before they need a collection, and the trees
-// of a huge workspace do not cost twice their size. A memory limit would instead
-// keep the collector running once they passed it.
-func paceCollector() {
-	const slack, leastPercent, mostPercent = 20 << 20, 10, 400
-	var pace func(percent int)
-	pace = func(percent int) {
-		debug.SetGCPercent(percent)
-		// Nothing refers to this, so the next collection frees it.
-		runtime.AddCleanup(new(*int), func(struct{}) {
-			alive := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-			metrics.Read(alive)
-			pace(int(min(max(100*slack/(alive[0].Value.Uint64()+1), leastPercent), mostPercent)))
-		}, struct{}{})
-	}
-	pace(mostPercent)
-}
 
 func snapshotVerb(c *context) *cli.Command {
 	cmd := &cli.Command{Name: "snapshot", Usage: "take a restore point now", Flags: []cli.Flag{textFlag("label", "name the point `TEXT`")}}
@@ -60,7 +37,7 @@ func snapshotVerb(c *context) *cli.Command {
 		}
 		for _, left := range skipped {
 			if left.Why == events.SkipNoSpace {
-				c.warn("the store's disk is nearly full, so the point lacks some files")
+				c.warn("the store has no room, so the point lacks some files; \"wakebook status\" shows its size")
 				return exitCode(exitRefused)
 			}
 		}
