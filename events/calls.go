@@ -50,7 +50,7 @@ type CallJudged struct {
 
 	Claims     []Claim `msgpack:"claims,omitempty"`     // where it may write
 	Background string  `msgpack:"background,omitempty"` // HostJob or ShellJob, if it leaves one running
-	Within     string  `msgpack:"within,omitempty"`     // the run that started this agent
+	Within     string  `msgpack:"within,omitempty"`     // the run that started this agent, or the call whose code made this one
 }
 
 // CommandHash returns the part of a command's keyed hash that is kept.
@@ -81,6 +81,7 @@ const (
 	Succeeded   = "succeeded"
 	Failed      = "failed"
 	Interrupted = "interrupted"
+	Ran         = "ran"       // the host does not say how it ended
 	Denied      = "denied"    // the host says that it did not run
 	Abandoned   = "abandoned" // the host never said
 )
@@ -94,7 +95,7 @@ type CallFinished struct {
 	ClosedBy   string `msgpack:"closedBy,omitempty"`   // what ended a call that had no event of its own
 	Unjudged   bool   `msgpack:"unjudged,omitempty"`   // no hook ran before it
 	Answer     string `msgpack:"answer,omitempty"`     // ApprovedDispatch or ApprovalRejected, if the guard had asked
-	Background string `msgpack:"background,omitempty"` // HostJob, if the host moved it to the background
+	Background string `msgpack:"background,omitempty"` // HostJob or ShellJob, if it runs on
 }
 
 // PermissionRequested is recorded when the host asks the person about a call.

@@ -34,6 +34,12 @@ type Report struct {
 	// Loads are instruction receipts, in the host's order. They may come alone or with any of the above.
 	Loads []events.InstructionLoaded
 
+	CannotAsk  bool // the host puts no question to the person, so an Ask refuses the call
+	Unattended bool // it may have nobody to put one to
+	// Fate, if set, looks in the host's own records for the end of an open call that
+	// was judged at since. Of one that is not over, Background says that it runs on.
+	Fate func(id, tool string, since time.Time) (end Ending, over bool)
+
 	// Patience is how long the host waits for this hook, if that is unusually short.
 	Patience time.Duration
 }
@@ -48,6 +54,11 @@ type Call struct {
 	Content                string // what a file tool puts in
 	NamesOnly              bool   // a search that prints no file content
 	Background             bool   // the host lets it run on
+	Typed                  bool   // the agent may type into it later, and no hook sees that
+	Again                  bool   // the host has asked about this ID before, as part of a larger call
+
+	Within  string   // the call whose code made this one
+	Earlier []string // what the same shell has run before; not nil if it lasts between calls
 }
 
 // Ending is a host's word that a call is over.
@@ -55,8 +66,10 @@ type Ending struct {
 	Call
 	Outcome  string
 	Inferred bool // the host lists the call as over, and reported no run of it
-	ExitCode *int
-	Took     time.Duration
+	// Unanswered says of a denied call that no person refused it.
+	Unanswered bool
+	ExitCode   *int
+	Took       time.Duration
 }
 
 // Ruling is what the guard wants of the host. There is none that approves a
@@ -76,4 +89,5 @@ type Answer struct {
 	Reason  string    // for the agent and the person
 	Verdict events.ID // the event that a person can approve, if it was recorded
 	Notices []string  // for the person alone
+	News    string    // for the agent, before its turn
 }

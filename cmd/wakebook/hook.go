@@ -14,9 +14,11 @@ import (
 	"wakebook/commands/workspace"
 	"wakebook/receipts"
 	"wakebook/receipts/claudecode"
+	"wakebook/receipts/codex"
+	"wakebook/receipts/dsh"
 )
 
-func hosts() []receipts.Host { return []receipts.Host{claudecode.Host{}} }
+func hosts() []receipts.Host { return []receipts.Host{claudecode.Host{}, codex.Host{}, dsh.Host{}} }
 
 func findHost(name string) receipts.Host {
 	for _, host := range hosts() {

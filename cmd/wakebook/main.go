@@ -29,7 +29,7 @@ func execute(args []string) int {
 		Description: "Start with \"wakebook demo\".\n\nExit codes: 0 done; 1 could not run; 2 wrong usage; 3 damage or tampering found;\n4 refused, or only partly done.",
 		Version:     version(),
 		Commands: []*cli.Command{
-			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c), mcpVerb(c), toolVerb(c),
+			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
 			statusVerb(c), logVerb(c), auditVerb(c),
 			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
 			guardVerb(c),

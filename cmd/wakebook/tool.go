@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 	"github.com/urfave/cli/v2"
 
 	"wakebook/cmd/internal/tools"
@@ -89,6 +90,10 @@ func (c *context) callTool(ctx *cli.Context) error {
 		return err
 	}
 	result := caller().Call(ctx.Context, ctx.Args().First(), arguments, ctx.Bool("approved"))
+	if result.Question != "" { // for the host to put to the person
+		c.print(map[string]any{"error": json.RawMessage(gjson.GetBytes(result.JSON, "error").Raw), "question": result.Question})
+		return exitCode(exitFailed)
+	}
 	if c.print(json.RawMessage(result.JSON)); result.Failed {
 		return exitCode(exitFailed)
 	}

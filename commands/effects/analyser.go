@@ -50,7 +50,17 @@ func Analyze(c Call, env Env) *Result {
 			a.giveUp("the command is longer than 1 MiB")
 			break
 		}
+		if len(c.Earlier) > 0 {
+			a.resume(c).from.mark(Shown)
+			break
+		}
 		a.script(c.Kind, literal(c.Command), stream{}).from.mark(Shown)
+	case JavaScript:
+		if len(c.Command) > MaxCommand {
+			a.giveUp("the code is longer than 1 MiB")
+			break
+		}
+		a.inline("node", literal(c.Command), stream{}).from.mark(Shown)
 	case Argv:
 		a.run(literals(c.Args...), stream{}).from.mark(Shown)
 	default:
@@ -176,6 +186,8 @@ func (a *analyser) code(by string, text word, analyse func(text string) stream) 
 		a.add(Effect{Op: OpEval, By: by, Act: act, Dir: a.dir})
 	} else if blank && !known(text.text) {
 		a.add(Effect{Op: OpEval, By: by, Act: Opaque, Dir: a.dir})
+	} else if text == (word{}) && a.res.call.Typed {
+		a.add(Effect{Op: OpEval, By: by, Act: Typed, Dir: a.dir})
 	}
 	if blank || !a.spend(1+len(text.text)/3) {
 		return stream{}

@@ -15,7 +15,8 @@ const (
 	PowerShell Kind = "pwsh"
 	Cmd        Kind = "cmd"
 	Patch      Kind = "patch"
-	Argv       Kind = "argv" // Args is an argument vector
+	Argv       Kind = "argv"       // Args is an argument vector
+	JavaScript Kind = "javascript" // Command is code that the host runs itself
 	Read       Kind = "read"
 	Write      Kind = "write"
 	Edit       Kind = "edit"
@@ -34,11 +35,13 @@ type Call struct {
 	Kind    Kind
 	Command string   // a script or a patch
 	Args    []string // for Argv
+	Earlier []string // what the same Shell or PowerShell has run before, if it lasts between calls
 
 	Path, Pattern, Include string // for the file tools
 
 	Content   string // what a Write or Edit puts in; used only to judge edits of hook settings
 	NamesOnly bool   // a Grep that prints no file content
+	Typed     bool   // the agent may type into the running command, and that text is not judged
 }
 
 // Env is the machine on which a call would run. Its path methods follow that machine's rules on any OS.

@@ -62,7 +62,7 @@ func (j *judge) places() *layout {
 	guard(hookTamper, hooks, false, j.beneath(claude, "settings.json", "settings.local.json")...)
 	guard(hookTamper, hooks, false, j.beneath(codex, "hooks.json", "config.toml")...)
 	guard(hookTamper, hooks, false, j.beneath(dsh, "cordis.patch.yml", "settings.yaml")...)
-	guard(hookTamper, hooks, true, slices.Concat(j.beneath(claude, "plugins"), j.beneath(codex, "plugins"), j.beneath(dsh, "profiles"))...)
+	guard(hookTamper, hooks, true, slices.Concat(j.beneath(claude, "plugins"), j.beneath(codex, "plugins"), j.beneath(dsh, "profiles", "wakebook"))...)
 	tops := slices.Concat(l.roots, l.workspace)
 	slices.Sort(tops)
 	for _, top := range slices.Compact(tops) {

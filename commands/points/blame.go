@@ -147,10 +147,12 @@ func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 	if len(naming) > 0 {
 		able = naming
 	}
-	// A run gives way to the calls of an agent that it started.
+	// A run gives way to the calls of an agent that it started, and a script to the calls that it makes.
 	rivals := slices.Clone(able)
 	able = slices.DeleteFunc(able, func(run *suspect) bool {
-		return run.Host == live.RunHost && slices.ContainsFunc(rivals, func(s *suspect) bool { return s.Within == run.Call })
+		return slices.ContainsFunc(rivals, func(s *suspect) bool {
+			return s.Within != "" && s.Within == run.Call && (run.Host == live.RunHost || run.Session == s.Session)
+		})
 	})
 
 	switch {

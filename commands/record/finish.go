@@ -16,6 +16,7 @@ type ending struct {
 	receipts.Ending
 	open     *live.Call // nil if no hook saw it begin, or it has been closed before
 	closedBy string
+	runsOn   bool // its process is alive, and the host will not say for how long
 }
 
 // endings keeps those of a host's reports that are news.
@@ -39,8 +40,12 @@ func (rec *Recorder) endings(reported []receipts.Ending) (news []ending) {
 func (rec *Recorder) abandon(closedBy string, all bool) (ends []ending) {
 	for _, call := range rec.session().Open {
 		if all || call.Subagent == rec.origin.Subagent {
-			end := receipts.Ending{Call: receipts.Call{ID: call.ID, Tool: call.Tool}, Outcome: events.Abandoned, Inferred: true}
-			ends = append(ends, ending{Ending: end, open: &call, closedBy: closedBy})
+			end, over := rec.fateOf(&call)
+			if !over {
+				lost := receipts.Ending{Call: receipts.Call{ID: call.ID, Tool: call.Tool}, Outcome: events.Abandoned, Inferred: true}
+				end = ending{Ending: lost, open: &call, closedBy: closedBy, runsOn: end.Background}
+			}
+			ends = append(ends, end)
 		}
 	}
 	return ends
@@ -97,11 +102,13 @@ func (rec *Recorder) finished(end ending) *events.Event {
 	}
 	if end.Background {
 		done.Background = events.HostJob
+	} else if end.runsOn {
+		done.Background = events.ShellJob
 	}
 	if end.open != nil {
 		origin.Subagent, cause = end.open.Subagent, end.open.Event
 		switch {
-		case !end.open.Asked || end.Outcome == events.Abandoned:
+		case !end.open.Asked || end.Outcome == events.Abandoned || end.Unanswered:
 		case end.Outcome == events.Denied:
 			done.Answer = events.ApprovalRejected
 		default:

@@ -34,8 +34,8 @@ const runVariable = "WAKEBOOK_RUN"
 
 func effectsCall(c *receipts.Call) effects.Call {
 	return effects.Call{
-		Tool: c.Tool, Kind: effects.Kind(c.Kind), Command: c.Command,
-		Path: c.Path, Pattern: c.Pattern, Include: c.Include, Content: c.Content, NamesOnly: c.NamesOnly,
+		Tool: c.Tool, Kind: effects.Kind(c.Kind), Command: c.Command, Earlier: c.Earlier,
+		Path: c.Path, Pattern: c.Pattern, Include: c.Include, Content: c.Content, NamesOnly: c.NamesOnly, Typed: c.Typed,
 	}
 }
 
@@ -55,6 +55,11 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 	place := rec.place(roots)
 	result := effects.Analyze(call, place.Env)
 	assessment := guard.Assess(call, result, place, rec.settings.Guard)
+	// It has its point and its verdict. Asking again would use up an approval twice.
+	if rec.report != nil && rec.report.Starting.Again && rec.session().Call(id) != nil && !assessment.Blocked() {
+		rec.rule(receipts.Silent, "", events.ID{})
+		return nil, nil
+	}
 	nothingHeld := holdings{&captured{rec: rec}}
 	verdict := assessment.Verdict(nothingHeld)
 	rec.announce(verdict, events.ID{}) // stands if time runs out
@@ -94,7 +99,12 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 	if err := rec.copyToAudit(event, judged, plainHash); err != nil && rec.failClosed(judged, &verdict, err) {
 		event = events.New(rec.origin, *judged)
 	}
-	if err := taken.commit(append(rec.policyChange(judged.Policy), event)...); err != nil {
+	batch := append(rec.policyChange(judged.Policy), event)
+	if judged.Decision == events.ApprovalRequested && rec.report != nil && rec.report.CannotAsk {
+		refused := events.CallFinished{Outcome: events.Denied, Tool: judged.Tool, ClosedBy: "guard"}
+		batch = append(batch, events.New(rec.origin, refused).CausedBy(event.ID))
+	}
+	if err := taken.commit(batch...); err != nil {
 		if approval.IsZero() {
 			verdict = assessment.Verdict(nothingHeld) // the points do not count
 		}
@@ -108,7 +118,7 @@ func (rec *Recorder) judge(id string, call effects.Call, hostJob bool) (*events.
 
 // describe returns what is kept of a call, and the plain hash of its text.
 func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*events.CallJudged, events.Hash) {
-	judged := &events.CallJudged{Tool: events.Cut(call.Tool, maxPreview), Kind: string(call.Kind), Within: os.Getenv(runVariable)}
+	judged := &events.CallJudged{Tool: events.Cut(call.Tool, maxPreview), Kind: string(call.Kind), Within: cmp.Or(rec.within, os.Getenv(runVariable))}
 	text := call.Command
 	switch call.Kind {
 	case effects.Argv:
@@ -132,12 +142,12 @@ func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*event
 		whole = preview // it has no body to leave out
 	}
 	judged.Preview = events.Cut(rec.learn(preview), maxPreview)
-	if rec.settings.Guard.AuditIncludeCommand && call.Kind != effects.Patch {
+	if rec.settings.Guard.AuditIncludeCommand && call.Kind != effects.Patch && call.Kind != effects.JavaScript {
 		if judged.Command = events.Cut(rec.redact(whole), maxCommand); judged.Command == judged.Preview {
 			judged.Command = ""
 		}
 	}
-	judged.Exact = whole != "" && whole == cmp.Or(judged.Command, judged.Preview)
+	judged.Exact = whole != "" && len(call.Earlier) == 0 && whole == cmp.Or(judged.Command, judged.Preview)
 
 	var written []string
 	for _, target := range result.Targets() {

@@ -31,10 +31,12 @@ type Recorder struct {
 	// Progress, if set, hears how far a point has got.
 	Progress func(step string, done, total int64)
 
+	report   *receipts.Report // nil outside a hook
 	began    time.Time
 	patience time.Duration // 0 for a run, which is never hurried
 	origin   events.Origin
 	cwd      string
+	within   string // the call that made the one being judged
 	settings policy.Settings
 	store    string
 	keeper   *points.Keeper // nil if the store cannot be opened
@@ -94,7 +96,7 @@ func (rec *Recorder) Hook(r *receipts.Report) {
 	if r.Fact == nil && r.Starting == nil && len(r.Ended) == 0 && len(r.Loads) == 0 {
 		return
 	}
-	rec.patience, rec.origin, rec.cwd = Patience(r), r.Origin, r.Cwd
+	rec.report, rec.patience, rec.origin, rec.cwd = r, Patience(r), r.Origin, r.Cwd
 	if r.Starting != nil {
 		rec.rule(receipts.Ask, "wakebook could not judge this call.", events.ID{})
 	}
@@ -106,6 +108,8 @@ func (rec *Recorder) Hook(r *receipts.Report) {
 	rec.configure(starts || r.Starting != nil)
 	switch {
 	case r.Starting != nil:
+		err = cmp.Or(err, rec.settle())
+		rec.within = r.Starting.Within
 		_, failure := rec.judge(r.Starting.ID, effectsCall(r.Starting), r.Starting.Background)
 		err = cmp.Or(err, failure)
 	case err != nil:

@@ -1,0 +1,2 @@
+- insert:
+    - { id: wakebook-bundle, name: dsh-wakebook }
