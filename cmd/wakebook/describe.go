@@ -107,7 +107,7 @@ func callText(call *events.CallJudged) string {
 
 func describeEnd(done events.CallFinished) (ui.Style, string) {
 	style, code := ui.Dim, ""
-	if done.Outcome != events.Succeeded {
+	if done.Outcome != events.Succeeded && done.Outcome != events.Ran {
 		style = ui.Yellow
 	}
 	if done.ExitCode != nil && *done.ExitCode != 0 {

@@ -116,6 +116,7 @@ const (
 	Downloaded Act = "download-execution"
 	Decoded    Act = "decoded-execution"
 	Opaque     Act = "opaque-execution"
+	Typed      Act = "interactive-session"
 )
 
 // The act of an OpUnparsed that stands for all the rest of a call.

@@ -119,7 +119,8 @@ func (a *analyser) ownVerbs(args []word) {
 // agentHost handles an agent host that is told to drop our hooks or plugin.
 func agentHost(a *analyser, c invocation) stream {
 	line := joinWords(c.args, " ").text
-	if c.name == "claude" && mentions(c.args, "--bare --safe-mode") || strings.Contains(line, "disableAllHooks") && mentions(c.args, "--settings config") ||
+	if c.name == "claude" && mentions(c.args, "--bare --safe-mode") || c.name == "codex" && (strings.Contains(line, "--disable hooks") || strings.Contains(line, "--disable=hooks") || strings.Contains(line, "features.hooks=false") || strings.Contains(line, "features disable hooks")) ||
+		strings.Contains(line, "disableAllHooks") && mentions(c.args, "--settings config") ||
 		strings.Contains(line, "wakebook") && mentions(c.args, "plugin plugins mcp") && mentions(c.args, "remove rm uninstall disable") {
 		a.system(c.name, HookBypass, "switches off the hooks")
 	}

@@ -130,6 +130,8 @@ func (j *judge) eval(e *effects.Effect) {
 	switch e.Act {
 	case effects.Downloaded:
 		what = "downloaded text that nobody has read; save it in one call and read it before running it"
+	case effects.Typed:
+		what = "whatever is typed into it later, which this host does not show to the guard; give it the commands as an argument or a here-document"
 	case effects.Decoded:
 		what = "decoded text that cannot be checked; spell the command out"
 	}

@@ -125,6 +125,7 @@ var rules = [...]Rule{
 	{hostSettings, Ask, Block, "Edits a host's settings file without touching hooks."},
 	{"download-execution", Ask, Block, "Runs downloaded text."},
 	{"decoded-execution", Ask, Block, "Runs decoded text."},
+	{"interactive-session", Ask, Block, "Starts a shell or interpreter to type into, on a host that does not show typed text to the guard."},
 	{"opaque-execution", Ask, Block, "Runs text that is not known until the call runs."},
 	{unparsedCommand, Ask, Block, "Cannot be parsed."},
 	{"process-termination", Ask, Ask, "Stops every process, or one that the machine needs."},
