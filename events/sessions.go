@@ -31,7 +31,8 @@ type SessionEnded struct {
 
 // SessionCompacted is recorded when the host replaces the model's context with a summary.
 type SessionCompacted struct {
-	Trigger string `msgpack:"trigger,omitempty"`
+	Imported bool   `msgpack:"imported,omitempty"` // first: see Imported
+	Trigger  string `msgpack:"trigger,omitempty"`
 }
 
 // TurnStarted is recorded for each prompt. The prompt itself is not.
@@ -79,7 +80,10 @@ const (
 
 // InstructionLoaded is a receipt: an instruction file entered or left a session. Its text is not recorded.
 type InstructionLoaded struct {
+	Imported bool `msgpack:"imported,omitempty"` // first: see Imported
+
 	Path     string `msgpack:"path"`            // as the host reported it
+	File     string `msgpack:"file,omitempty"`  // the absolute path without links, if Path is not that
 	Scope    string `msgpack:"scope,omitempty"` // in the host's words
 	Action   string `msgpack:"action,omitempty"`
 	Baseline bool   `msgpack:"baseline,omitempty"` // one of the files that the session began with

@@ -81,7 +81,8 @@ type ForgetLifted struct {
 
 // EventErased is the payload of a stub that keeps nothing of its event.
 type EventErased struct {
-	Row []byte `msgpack:"row,omitempty"` // of a verdict: a digest that keeps an import from bringing it back
+	Row  []byte `msgpack:"row,omitempty"`  // of a verdict: a digest that keeps an import from bringing it back
+	Fact []byte `msgpack:"fact,omitempty"` // the same for what a host's log also tells: see FactOf
 }
 
 func (PointsExpired) EventType() Type  { return TypePointsExpired }

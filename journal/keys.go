@@ -38,6 +38,9 @@ func (k *Keyed) Sum(plain events.Hash) events.Hash {
 	return k.sum
 }
 
+// Session names a session without saying which, as its tombstone does.
+func (k *Keyed) Session(id string) events.Hash { return k.Sum(sha256.Sum256([]byte(id))) }
+
 // Keyed returns a keyed hasher, making the store's key on first use.
 func (j *Journal) Keyed() (*Keyed, error) {
 	if err := j.Create(); err != nil {

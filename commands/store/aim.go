@@ -102,7 +102,7 @@ func (f *forgetting) findSession(name string) error {
 	if err != nil {
 		return err
 	}
-	digest, exact, matches := sessionDigest(keyed, name), false, map[string]bool{}
+	digest, exact, matches := keyed.Session(name), false, map[string]bool{}
 	err = f.j.Reader().After(journal.Cursor{}, func(e *events.Event, _ *journal.Record) error {
 		// The whole ID of a session that is already forgotten must not pass for the start of another's.
 		if exact = e.Session == name; !exact && e.Type == events.TypeForgetStarted {
@@ -127,6 +127,6 @@ func (f *forgetting) findSession(name string) error {
 	default:
 		return unknown
 	}
-	f.target.Session = sessionDigest(keyed, f.Session)
+	f.target.Session = keyed.Session(f.Session)
 	return nil
 }

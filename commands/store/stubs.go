@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -23,11 +22,6 @@ func newStubber(j *journal.Journal, target events.ForgetStarted) (*stubber, erro
 	return &stubber{ForgetStarted: target, keyed: keyed, matches: map[string]bool{}}, err
 }
 
-// sessionDigest names a session without saying which.
-func sessionDigest(keyed *journal.Keyed, id string) events.Hash {
-	return keyed.Sum(sha256.Sum256([]byte(id)))
-}
-
 // forgets reports whether a session's name is to go from the events concerned.
 func (s *stubber) forgets(session string) bool {
 	if session == "" || s.Event != 0 {
@@ -39,7 +33,7 @@ func (s *stubber) forgets(session string) bool {
 		if len(s.matches) == remembered {
 			clear(s.matches)
 		}
-		match = sessionDigest(s.keyed, session) == s.Session
+		match = s.keyed.Session(session) == s.Session
 		s.matches[session] = match
 	}
 	return match
@@ -67,6 +61,9 @@ func (s *stubber) stub(e *events.Event) *events.Event {
 		var erased events.EventErased
 		if key, ok := rowOf(e, &s.verdict); ok {
 			erased.Row = key[:]
+		}
+		if fact, ok := events.FactOf(e); ok && s.Event != 0 { // a session has its tombstone
+			erased.Fact = fact[:]
 		}
 		return &events.Event{Type: erased.EventType(), Version: 1, Data: events.Marshal(erased)}
 	}
