@@ -27,6 +27,7 @@ func rows() []row {
 		{"hook-large", largeHookRow},
 		{"hook-file", fileHookRow},
 		{"hook-shell", shellHookRow},
+		{"hook-dsh", dshRow},
 		{"hook-concurrent", concurrentRow},
 		{"first-point", firstPointRow},
 		{"next-point", nextPointRow},

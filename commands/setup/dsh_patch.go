@@ -79,7 +79,8 @@ func dshAdd(text []byte, entry string) ([]byte, error) {
 		if len(patches) > 0 {
 			item += ", "
 		}
-		lines[list.Line-1] = strings.Replace(lines[list.Line-1], "[", "["+item, 1)
+		n := min(list.Line, len(lines)) - 1 // YAML knows more kinds of line break than we do
+		lines[n] = strings.Replace(lines[n], "[", "["+item, 1)
 	default:
 		if item = "- " + item + newline; list != nil {
 			item = strings.Repeat(" ", list.Column-1) + item
@@ -129,6 +130,9 @@ func dshRemove(text []byte) ([]byte, error) {
 // dshCutItem removes the item of a block list that starts on a line, from 0. Comments after it stay.
 func dshCutItem(text []byte, start, indent int) []byte {
 	lines, end := strings.SplitAfter(string(text), "\n"), start+1
+	if end > len(lines) {
+		return text
+	}
 	for n := end; n < len(lines); n++ {
 		body := strings.TrimLeft(lines[n], " \t\r\n")
 		if body == "" || body[0] == '#' {
@@ -139,8 +143,8 @@ func dshCutItem(text []byte, start, indent int) []byte {
 		}
 		end = n + 1
 	}
-	if end >= len(lines) && start > 0 { // it had no line break of its own
+	if end == len(lines) && start > 0 { // it had no line break of its own
 		lines[start-1] = strings.TrimRight(lines[start-1], "\r\n")
 	}
-	return []byte(strings.Join(slices.Delete(lines, min(start, len(lines)), min(end, len(lines))), ""))
+	return []byte(strings.Join(slices.Delete(lines, start, end), ""))
 }

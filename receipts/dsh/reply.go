@@ -29,10 +29,7 @@ func (Host) Reply(r *receipts.Report, a receipts.Answer) []byte {
 	case a.Ruling == receipts.Deny:
 		out.Decision = "deny"
 	case a.Ruling == receipts.Ask:
-		out.Decision, out.Refusal = "ask", a.Reason+"\nNobody could be asked here, so the call did not run."
-		if !a.Verdict.IsZero() {
-			out.Refusal += " The user can allow it once by running `wakebook guard approve " + a.Verdict.String() + "` in their own terminal; then repeat it unchanged."
-		}
+		out.Decision, out.Refusal = "ask", a.Approvable()
 	}
 	if r != nil && r.Starting != nil && r.Starting.Earlier != nil {
 		out.Earlier = remember(r.Starting)

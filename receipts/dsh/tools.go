@@ -14,7 +14,7 @@ import (
 // The host has not checked the arguments yet, so they may be of any type.
 func ToolCall(id, tool string, arguments gjson.Result) receipts.Call {
 	c := receipts.Call{ID: id, Tool: tool, Kind: "other"}
-	in := arguments.Map()
+	in := receipts.FieldsOf(arguments)
 	code := func(kind string, text gjson.Result) {
 		if text.Type == gjson.String {
 			c.Kind, c.Command, c.Background = kind, text.Str, in["run_in_background"].Bool()
@@ -67,7 +67,7 @@ func ToolCall(id, tool string, arguments gjson.Result) receipts.Call {
 
 // readCall reads the bundle's account of a call, and returns it with the folder in which it starts.
 func readCall(call gjson.Result, cwd string) (receipts.Call, string) {
-	f := call.Map()
+	f := receipts.FieldsOf(call)
 	c := ToolCall(name(f["id"]), f["name"].Str, f["arguments"])
 	c.Within = name(f["within"])
 	if own := f["own"]; own.Exists() && !own.Get("changesFiles").Bool() {
