@@ -6,6 +6,7 @@ const (
 	TypeRecordingFailed Type = "recording.failed"
 	TypeImportFinished  Type = "import.finished"
 	TypeExportWritten   Type = "export.written"
+	TypeHostRegistered  Type = "host.registered"
 	TypePolicyChanged   Type = "policy.changed"
 )
 
@@ -20,6 +21,12 @@ type JournalRepaired struct {
 // RecordingFailed marks a hook payload that could not be recorded.
 type RecordingFailed struct {
 	Error string `msgpack:"error"`
+}
+
+// HostRegistered is recorded when init adds wakebook to the envelope's host, or removes it.
+type HostRegistered struct {
+	Program string `msgpack:"program"`
+	Removed bool   `msgpack:"removed,omitempty"`
 }
 
 // ImportFinished follows the events that an import added.
@@ -49,6 +56,7 @@ type PolicyChanged struct {
 
 func (JournalRepaired) EventType() Type { return TypeJournalRepaired }
 func (RecordingFailed) EventType() Type { return TypeRecordingFailed }
+func (HostRegistered) EventType() Type  { return TypeHostRegistered }
 func (ImportFinished) EventType() Type  { return TypeImportFinished }
 func (ExportWritten) EventType() Type   { return TypeExportWritten }
 func (PolicyChanged) EventType() Type   { return TypePolicyChanged }

@@ -60,6 +60,11 @@ func describe(e *events.Event) (ui.Style, string) {
 		return ui.Dim, "part of the next undo's plan"
 	case events.TypePointFailed:
 		return ui.Red, payload[events.PointFailed](e).Error
+	case events.TypeHostRegistered:
+		if payload[events.HostRegistered](e).Removed {
+			return ui.Yellow, "removed from " + e.Host
+		}
+		return ui.Plain, "added to " + e.Host
 	case events.TypeRecordingFailed:
 		return ui.Red, payload[events.RecordingFailed](e).Error
 	case events.TypeSessionStarted:
@@ -73,7 +78,9 @@ func describe(e *events.Event) (ui.Style, string) {
 		return ui.Plain, e.Subagent
 	case events.TypeInstructionLoaded:
 		loaded := payload[events.InstructionLoaded](e)
-		return ui.Plain, phrase(loaded.Path, loaded.Scope, loaded.Reason)
+		return ui.Plain, phrase(loaded.Action, loaded.Path, loaded.Reason, loaded.Budget)
+	case events.TypeSessionImported, events.TypeCallImported, events.TypeCallAmended, events.TypeTranscriptRead:
+		return describeImported(e)
 	case events.TypeRestoreStarted:
 		started := payload[events.RestoreStarted](e)
 		if work := started.Reverts; work != nil {
@@ -83,7 +90,8 @@ func describe(e *events.Event) (ui.Style, string) {
 	case events.TypeRestoreFinished:
 		done := payload[events.RestoreFinished](e)
 		return ui.Yellow, phrase(done.Outcome, ui.Count(done.Changes, "change"), when(done.Left > 0, ui.Number(done.Left)+" left"), done.Error)
-	case events.TypeContentDropped, events.TypeGCFinished, events.TypeForgetStarted, events.TypeForgetListed, events.TypeForgetFinished, events.TypeEventErased:
+	case events.TypePointsExpired, events.TypeForgetLifted,
+		events.TypeContentDropped, events.TypeGCFinished, events.TypeForgetStarted, events.TypeForgetListed, events.TypeForgetFinished, events.TypeEventErased:
 		return ui.Yellow, describeUpkeep(e)
 	case events.TypePolicyChanged:
 		changed := payload[events.PolicyChanged](e)
