@@ -67,6 +67,7 @@ type Claim struct {
 	Root     string   `msgpack:"root"`
 	Paths    []string `msgpack:"paths,omitempty"`    // named, relative to Root; each includes what lies beneath
 	Patterns []string `msgpack:"patterns,omitempty"` // named by a glob
+	Arrivals []string `msgpack:"arrivals,omitempty"` // new paths that it moves in from outside; "." if it pops a git stash
 	Bounded  bool     `msgpack:"bounded,omitempty"`  // it writes to nothing else
 	Blind    bool     `msgpack:"blind,omitempty"`    // the point before it failed
 }

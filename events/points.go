@@ -103,6 +103,7 @@ type Entry struct {
 	Session     string      `msgpack:"session,omitempty"`
 	Call        string      `msgpack:"call,omitempty"`
 	Suspects    []Suspect   `msgpack:"suspects,omitempty"`  // who may have made an ambiguous change
+	Arrived     bool        `msgpack:"arrived,omitempty"`   // the call took it from a place that no longer has it
 	HeadMoved   bool        `msgpack:"headMoved,omitempty"` // a checkout, pull or rebase explains it
 	Ctime       int64       `msgpack:"ctime,omitempty"`     // when the file system last saw it change, in nanoseconds
 }

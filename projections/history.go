@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"wakebook/events"
 	"wakebook/projections/listing"
@@ -47,20 +48,23 @@ type deed struct {
 	Seq, Turn uint64
 	Paths     []string
 	Moved     bool // HEAD moved too
-	From      Checkout
+	From, To  Checkout
+	ByGit     bool // the call is seen to run git, so it was not a person who committed meanwhile
 }
 
 // history is the projection of who changed what. Each key begins with the workspace.
 type history struct {
-	changes table[Change] // by path and event
-	deeds   table[deed]   // by actor and event
-	calls   table[Call]   // by call and session
+	changes table[Change]          // by path and event
+	deeds   table[deed]            // by actor and event
+	undos   table[events.Reverted] // by the ID of the event that began each, in any workspace
+	calls   table[Call]            // by call and session
 }
 
 func (h *history) flush() {
 	h.changes.flush()
 	h.deeds.flush()
 	h.calls.flush()
+	h.undos.flush()
 }
 
 // A zero byte ends a text in a key, so that one path's rows come before those of its children and its longer neighbours.
@@ -84,11 +88,16 @@ func Actors(e *events.Entry) []events.Suspect {
 func (v *view) foldHistory(e *events.Event) {
 	switch e.Type {
 	case events.TypeCallJudged:
+		v.foldReads(e)
 		if bytes.Contains(e.Data, []byte("claims")) { // most calls only read, and need not be decoded
 			call, _ := events.As[events.CallJudged](e)
 			for _, claim := range call.Claims {
 				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{e.Origin, e.ID, call.Tool, call.Preview, call.Decision, call.Findings, cmp.Or(call.Paths...)}
 			}
+		}
+	case events.TypeRestoreStarted:
+		if started, _ := events.As[events.RestoreStarted](e); started.Reverts != nil {
+			v.history.undos.changed[e.ID.String()] = started.Reverts
 		}
 	case events.TypePointListed:
 		v.foldChanges(e)
@@ -122,6 +131,7 @@ func (v *view) foldChanges(e *events.Event) {
 			continue
 		}
 		v.history.changes.changed[pathPrefix(e.Workspace, entry.Path)+number(e.Seq)] = &Change{*entry, e.Seq}
+		v.foldProvenance(e.Workspace, entry)
 		for _, actor := range Actors(entry) {
 			if deeds[actor][0] == nil {
 				deeds[actor] = v.deedsOf(e.Workspace, actor, e.Seq)
@@ -155,10 +165,13 @@ func (v *view) deedsOf(root string, actor events.Suspect, seq uint64) (deeds [2]
 func (v *view) foldCheckout(p *Point) {
 	w, now := v.workspaces.edit(digest(p.Workspace)), Checkout{p.Head, p.Branch}
 	if w.Checkout != now && w.Checkout.Head != "" && p.Reason == events.AfterCall && p.Session != "" {
+		call := v.history.calls.edit(callKey(p.Workspace, p.Session, p.Call))
 		for _, d := range v.deedsOf(p.Workspace, events.Suspect{Session: p.Session, Call: p.Call}, p.Seq) {
-			d.Moved, d.From = true, w.Checkout
+			d.Moved, d.From, d.To, d.ByGit = true, w.Checkout, now, strings.Contains(call.Preview, "git")
 		}
-		w.LastWriter = p.Session
+		if strings.Contains(call.Preview, "git") {
+			w.LastWriter = p.Session
+		}
 	}
 	w.Checkout = now
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // version changes whenever a fold or a row's form does.
-const version = 2
+const version = 4
 
 // Amounts of journal, in bytes.
 const (
@@ -35,6 +35,8 @@ type view struct {
 	zones      zones
 	points     pointIndex
 	history    history
+	receipts   receiptIndex
+	hygiene    hygiene
 	sessions   table[Session]
 	workspaces table[Workspace]
 }
@@ -61,7 +63,9 @@ func (v *view) begin(fresh bool) (err error) {
 	v.audit = auditLog{heads: open("audit"), rows: open("auditRows")}
 	v.zones = zones{bucket: open("zones")}
 	v.points = pointIndex{byWorkspace: newTable[Point](open("points")), byID: newTable[string](open("pointIDs"))}
-	v.history = history{newTable[Change](open("changes")), newTable[deed](open("deeds")), newTable[Call](open("calls"))}
+	v.history = history{newTable[Change](open("changes")), newTable[deed](open("deeds")), newTable[events.Reverted](open("undos")), newTable[Call](open("calls"))}
+	v.hygiene = newHygiene(open)
+	v.receipts = newReceiptIndex(open)
 	v.sessions = newTable[Session](open("sessions"))
 	v.workspaces = newTable[Workspace](open("workspaces"))
 	if v.unsaved = 0; fresh {
@@ -88,6 +92,8 @@ func (v *view) flush() {
 	v.zones.flush()
 	v.points.flush()
 	v.history.flush()
+	v.hygiene.flush()
+	v.receipts.flush()
 	v.sessions.flush()
 	v.workspaces.flush()
 	state := []byte{version, 0}
@@ -144,6 +150,7 @@ func (v *view) fold(e *events.Event, verdict *events.Verdict) {
 		v.audit.add(e.Time, &e.Origin, &events.Verdict{Decision: []byte(answer)})
 	}
 	v.foldHistory(e)
+	v.hygiene.fold(e)
 	if e.Workspace != "" {
 		w := v.workspaces.edit(digest(e.Workspace))
 		if w.fold(e); judged {
@@ -152,5 +159,6 @@ func (v *view) fold(e *events.Event, verdict *events.Verdict) {
 	}
 	if e.Session != "" {
 		v.foldSession(e)
+		v.receipts.fold(e)
 	}
 }

@@ -24,6 +24,8 @@ type Work struct {
 	Paths map[string][]Step
 	// Before is the checkout before the work first moved HEAD, if it did, and After is that at its last change.
 	Before, After Checkout
+	MovedTo       Checkout // where it last moved HEAD; zero if someone else moved it in between
+	ByGit         bool     // a call that moved HEAD is seen to run git
 	Elsewhere     []string // the session's other workspaces
 }
 
@@ -31,6 +33,7 @@ type Work struct {
 type Step struct {
 	Change
 	Before, After Checkout
+	Reverts       events.Reverted // the work that it took back, if an undo made it
 }
 
 // Work returns the work that q chooses. Its Session is empty if no agent has changed the workspace.
@@ -47,7 +50,7 @@ func (s *Store) Work(q WorkQuery) (Work, error) {
 		return w
 	})
 	if err == nil && q.Call != "" {
-		err = only("call that may have written here", q.Call, matches)
+		err = only("writing call", q.Call, matches)
 	}
 	return work, err
 }
@@ -90,7 +93,12 @@ func (v *view) gather(q WorkQuery, w *Work) {
 			w.After = Checkout{p.Head, p.Branch}
 		}
 		if w.From = d.Seq; d.Moved {
-			w.Before = d.From
+			if w.Before.Head == "" {
+				w.MovedTo = d.To
+			} else if d.To != w.Before {
+				w.MovedTo = Checkout{}
+			}
+			w.Before, w.ByGit = d.From, w.ByGit || d.ByGit
 		}
 		for _, path := range d.Paths {
 			since[path] = d.Seq
@@ -98,6 +106,7 @@ func (v *view) gather(q WorkQuery, w *Work) {
 	}
 	type sides struct {
 		before, after Checkout
+		reverts       events.Reverted
 		real          bool
 	}
 	known := map[uint64]sides{}
@@ -108,11 +117,11 @@ func (v *view) gather(q WorkQuery, w *Work) {
 			if !ok {
 				p, real := v.points.holding(q.Root, c.Seq)
 				parent := v.points.byWorkspace.row(pointKey(q.Root, p.Parent))
-				s = sides{Checkout{parent.Head, parent.Branch}, Checkout{p.Head, p.Branch}, real}
+				s = sides{Checkout{parent.Head, parent.Branch}, Checkout{p.Head, p.Branch}, v.history.undos.row(p.Cause.String()), real}
 				known[c.Seq] = s
 			}
 			if s.real {
-				w.Paths[path] = append(w.Paths[path], Step{c, s.before, s.after})
+				w.Paths[path] = append(w.Paths[path], Step{c, s.before, s.after, s.reverts})
 			}
 		}
 	}

@@ -21,6 +21,21 @@ func isBinary(content string) bool {
 
 // lineEdits returns the whole lines to replace in before, in order, to make it after.
 func lineEdits(before, after string) (edits []udiff.Edit) {
+	// Most edits are small, and the lines around them need no comparing.
+	at := 0
+	for line := range strings.Lines(before) {
+		if !strings.HasSuffix(line, "\n") || !strings.HasPrefix(after[at:], line) {
+			break
+		}
+		at += len(line)
+	}
+	same := 0
+	for same < min(len(before), len(after))-at && before[len(before)-1-same] == after[len(after)-1-same] {
+		same++
+	}
+	_, tail, _ := strings.Cut(before[len(before)-same:], "\n")
+	before, after = before[:len(before)-len(tail)], after[:len(after)-len(tail)]
+
 	// The library compares characters, so each distinct line becomes one.
 	const firstLetter = 0x10000 // past the surrogates and U+FFFD
 	letters := map[string]rune{}
@@ -34,13 +49,12 @@ func lineEdits(before, after string) (edits []udiff.Edit) {
 		}
 		return spelt
 	}
-	a, b := spell(before), spell(after)
+	a, b := spell(before[at:]), spell(after[at:])
 	if firstLetter+len(lines) > utf8.MaxRune {
 		return udiff.Lines(before, after)
 	}
 	dmp := diffmatchpatch.New()
 	dmp.DiffTimeout = 2 * time.Second // past it, the edits are coarser and still right
-	at := 0
 	for _, d := range dmp.DiffMainRunes(a, b, false) {
 		var text strings.Builder
 		for _, letter := range d.Text {
@@ -67,24 +81,23 @@ func lineEdits(before, after string) (edits []udiff.Edit) {
 func merge(base, ours, theirs string) (string, bool) {
 	x, y := lineEdits(base, ours), lineEdits(base, theirs)
 	edits, ok := udiff.Merge(x, y)
-	if !ok || collide(x, y) {
+	if !ok || collide(base, x, y) {
 		return "", false
 	}
 	merged, err := udiff.Apply(base, edits)
 	return merged, err == nil
 }
 
-// collide finds what the library would settle by guessing: an insertion inside
-// the other side's edit, or two in one place.
-func collide(x, y []udiff.Edit) bool {
+// collide finds what the library would settle by guessing: edits that overlap or touch.
+func collide(base string, x, y []udiff.Edit) bool {
 	for len(x) > 0 && len(y) > 0 {
 		a, b := x[0], y[0]
 		switch {
 		case a == b:
 			x, y = x[1:], y[1:]
-		case precedes(a, b):
+		case precedes(base, a, b):
 			x = x[1:]
-		case precedes(b, a):
+		case precedes(base, b, a):
 			y = y[1:]
 		default:
 			return true
@@ -94,15 +107,15 @@ func collide(x, y []udiff.Edit) bool {
 }
 
 // precedes reports whether a can be made before b with no doubt about the result.
-func precedes(a, b udiff.Edit) bool {
+func precedes(base string, a, b udiff.Edit) bool {
 	if a.End != b.Start {
 		return a.End < b.Start
 	}
-	bothInsert := a.Start == b.End
-	runsOn := a.New != "" && !strings.HasSuffix(a.New, "\n")
-	// Lines that both sides add where they meet may be the same lines, seen differently.
-	repeats := a.New != "" && b.New != "" && (strings.HasSuffix("\n"+a.New, "\n"+b.New) || strings.HasPrefix(b.New, a.New))
-	return !bothInsert && !runsOn && !repeats
+	// Lines added or removed right beside the other side's edit may belong with it.
+	rewrites := func(e udiff.Edit) bool {
+		return e.Start < e.End && countLines(e.New) == countLines(base[e.Start:e.End])
+	}
+	return rewrites(a) && rewrites(b) && strings.HasSuffix(a.New, "\n")
 }
 
 // Merge returns the file that has both the changes from base to ours and those from base to theirs.
@@ -124,7 +137,7 @@ func Merge(contents Contents, path string, base, ours, theirs *events.State) (ev
 	if !ok {
 		return *ours, &Unavailable{"someone else has changed the same lines since"}
 	}
-	merged, err := contents.Keep(text, base.Secret || ours.Secret || theirs.Secret)
+	merged, err := contents.Keep(path, text, base.Secret || ours.Secret || theirs.Secret)
 	merged.Mode = ours.Mode
 	return merged, err
 }

@@ -266,7 +266,7 @@ func WithDatabases(paths []string, isFile func(path string) bool) []string {
 	all := slices.Clone(paths)
 	for _, path := range paths {
 		for _, member := range Database(path) {
-			if isFile(path) && isFile(member) && !slices.Contains(all, member) {
+			if member != path && isFile(member) && isFile(path) && !slices.Contains(all, member) {
 				all = append(all, member)
 			}
 		}

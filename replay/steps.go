@@ -27,8 +27,22 @@ func earlier(e *events.Entry) *events.State {
 	return e.Was
 }
 
-// standing returns the changes that led to a path's present state. A restore
-// to a state that it had before takes back, or brings back, all that lay between.
+// lineage is a change and, through previous, those that led to it.
+type lineage struct {
+	step     *projections.Step
+	previous *lineage
+}
+
+func (l *lineage) steps() (steps []*projections.Step) {
+	for ; l != nil; l = l.previous {
+		steps = append(steps, l.step)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// standing returns the changes that led to a path's present state. A restore to a state that it
+// had before takes back, or brings back, all that lay between; an undo that merged takes back its own work.
 func standing(steps []projections.Step) (kept []projections.Step) {
 	if len(steps) == 0 {
 		return nil
@@ -36,20 +50,29 @@ func standing(steps []projections.Step) (kept []projections.Step) {
 	identity := func(s *events.State) events.State {
 		return events.State{Kind: s.Kind, Mode: s.Mode, Hash: s.Hash, Target: s.Target}
 	}
-	last, previous := -1, make([]int, len(steps))
-	reached := map[events.State]int{identity(earlier(&steps[0].Entry)): last}
+	var last *lineage
+	reached := map[events.State]*lineage{identity(earlier(&steps[0].Entry)): nil}
 	for i := range steps {
-		state := identity(&steps[i].State)
-		if then, seen := reached[state]; seen && steps[i].Attribution == events.ByRestore {
+		step, state := &steps[i], identity(&steps[i].State)
+		if then, seen := reached[state]; seen && step.Attribution == events.ByRestore {
 			last = then
-		} else {
-			previous[i], last, reached[state] = last, i, i
+			continue
 		}
+		if undone := (projections.Work{Reverted: step.Reverts}); undone.Session != "" && step.Attribution == events.ByRestore {
+			before := last.steps()
+			last = nil
+			for _, s := range before {
+				if s.Seq < undone.From || !Includes(&undone, &s.Entry) {
+					last = &lineage{s, last}
+				}
+			}
+		}
+		last = &lineage{step, last}
+		reached[state] = last
 	}
-	for ; last >= 0; last = previous[last] {
-		kept = append(kept, steps[last])
+	for _, step := range last.steps() {
+		kept = append(kept, *step)
 	}
-	slices.Reverse(kept)
 	return kept
 }
 
@@ -60,6 +83,9 @@ func stretches(w *projections.Work, steps []projections.Step, includeAmbiguous b
 	for i := range len(steps) + 1 {
 		if i < len(steps) && Includes(w, &steps[i].Entry) {
 			if steps[i].Attribution == events.ByCall || includeAmbiguous {
+				if start < i && !sameContent(&steps[i-1].State, earlier(&steps[i].Entry)) { // what lay between has been undone
+					stretches, start = append(stretches, steps[start:i]), i
+				}
 				continue
 			}
 			doubted = &steps[i]

@@ -16,8 +16,8 @@ type Contents interface {
 	Load(path string, s *events.State) (string, error)
 	// Available is Load that reads nothing.
 	Available(path string, s *events.State) error
-	// Keep names new content, and makes it possible to Load.
-	Keep(content string, secret bool) (events.State, error)
+	// Keep names a path's new content, and makes it possible to Load, in place of any kept for that path before.
+	Keep(path, content string, secret bool) (events.State, error)
 	// Committed reports whether a commit has the path in the given state.
 	Committed(commit, path string, s *events.State) bool
 }
@@ -31,6 +31,7 @@ func (u *Unavailable) Error() string { return u.Reason }
 type Undo struct {
 	*projections.Work
 	IncludeAmbiguous bool
+	Except           *listing.Scope
 	Now              *listing.Node
 	Branch           string // checked out now
 	Contents         Contents
@@ -48,6 +49,10 @@ func (u *Undo) Targets() ([]events.Entry, error) {
 	u.Merged, u.targets, u.stayed = map[string]bool{}, map[string]events.State{}, listing.NewScope()
 	paths := slices.SortedFunc(maps.Keys(u.Paths), listing.Compare)
 	for _, path := range paths {
+		if u.Except.Covers(path) {
+			u.skip(path, "excluded", "")
+			continue
+		}
 		target, err := u.revert(path)
 		if why, ok := errors.AsType[*Unavailable](err); ok {
 			u.conflict(path, why.Reason)
@@ -57,6 +62,7 @@ func (u *Undo) Targets() ([]events.Entry, error) {
 			u.targets[path] = target
 		}
 	}
+	u.keepFoldersWhole(paths)
 	u.keepDatabasesWhole(paths)
 	u.makeRoom(paths)
 	u.keepLastCopies(paths)
@@ -142,7 +148,8 @@ func (u *Undo) revert(path string) (events.State, error) {
 			}
 		}
 		// What a move of HEAD replaced is git's to bring back, unless it had never been committed.
-		if moved >= 0 && (from.Kind == "" || u.Contents.Committed(first.Before.Head, path, from)) {
+		if moved >= 0 && (from.Kind == "" || u.Contents.Committed(first.Before.Head, path, from) ||
+			first.Before.Branch != u.Branch && u.Contents.Committed("refs/heads/"+first.Before.Branch, path, from)) {
 			u.stayed.Add(path)
 			u.skip(path, "a move of HEAD changed it", "")
 			if moved == len(steps)-1 {
@@ -153,11 +160,23 @@ func (u *Undo) revert(path string) (events.State, error) {
 		if last.After.Branch != u.Branch && !sameContent(&target, &last.State) && !sameContent(&target, from) && last.After.Branch != "" {
 			return target, &Unavailable{"it was changed on the branch " + last.After.Branch + ", and is different here"}
 		}
+		if !u.IncludeAmbiguous && target.Kind != events.Dir && !sameContent(&target, from) && u.holdsArrival(path, steps) {
+			return target, &Unavailable{"it came from outside the workspace or from git's stash, which no longer has it; --include-ambiguous takes it back all the same"}
+		}
 		if err := u.takeBack(path, &target, &last.State, from); err != nil || u.stayed.Covers(path) {
 			return target, err
 		}
 	}
 	return target, nil
+}
+
+// holdsArrival reports whether some of a path's changes brought in content that the work itself had not taken from there.
+func (u *Undo) holdsArrival(path string, steps []projections.Step) bool {
+	return slices.ContainsFunc(steps, func(step projections.Step) bool {
+		return step.Arrived && !slices.ContainsFunc(u.Paths[path], func(s projections.Step) bool {
+			return s.Seq < step.Seq && Includes(u.Work, &s.Entry) && sameContent(earlier(&s.Entry), &step.State)
+		})
+	})
 }
 
 // takeBack takes out of target the change that made after of from.

@@ -4,10 +4,60 @@ import (
 	"slices"
 
 	"wakebook/events"
+	"wakebook/projections"
 	"wakebook/projections/listing"
 )
 
 // Each path is first undone by itself. The steps here then make the paths agree with each other.
+
+// keepFoldersWhole leaves a folder that the work made if it is a repository, or if
+// it was moved with something in it that no point holds. Half of either is of no use.
+func (u *Undo) keepFoldersWhole(paths []string) {
+	goes := func(path string) bool {
+		target, ok := u.targets[path]
+		return ok && target.Kind == "" && path != listing.Root
+	}
+	lost := map[string][]string{} // by name, what went from a folder and cannot come back
+	for _, c := range u.Conflicts {
+		if path := string(c.Path); u.state(path).Kind == "" && earlier(&u.Paths[path][0].Entry).Skipped != "" {
+			_, name := listing.Split(path)
+			lost[name] = append(lost[name], path)
+		}
+	}
+	reasons, whole := map[string]string{}, listing.NewScope()
+	for _, path := range paths {
+		to, name := listing.Split(path)
+		if u.state(path).Skipped == "" || !goes(to) {
+			continue
+		}
+		if u.state(path).Skipped == events.SkipGit {
+			reasons[to] = "it is a repository, whose history no point holds"
+		}
+		for _, was := range lost[name] {
+			from, _ := listing.Split(was)
+			for to := to; goes(to) && u.state(from).Kind == ""; {
+				reasons[to], reasons[from] = "it was moved here with files that no point holds; move it back by hand", "it was moved with files that no point holds"
+				var a, b string
+				to, a = listing.Split(to)
+				if from, b = listing.Split(from); a != b {
+					break
+				}
+			}
+		}
+	}
+	var tops []Left
+	for _, path := range paths {
+		if reason := reasons[path]; reason != "" && !whole.Covers(path) {
+			whole.Add(path)
+			tops = append(tops, Left{Path: events.Text(path), Reason: reason})
+		}
+		if whole.Covers(path) {
+			delete(u.targets, path)
+		}
+	}
+	inside := func(l Left) bool { return whole.Covers(string(l.Path)) }
+	u.Conflicts, u.Skipped = append(slices.DeleteFunc(u.Conflicts, inside), tops...), slices.DeleteFunc(u.Skipped, inside)
+}
 
 // keepDatabasesWhole leaves all of a database's files if one of them has to stay.
 func (u *Undo) keepDatabasesWhole(paths []string) {
@@ -82,7 +132,8 @@ func (u *Undo) keepLastCopies(paths []string) {
 		}
 	}
 	for _, path := range paths {
-		if target, changes := u.targets[path]; changes && target.Kind == "" && stranded[u.state(path).Hash] {
+		received := func(step projections.Step) bool { return stranded[step.Hash] && Includes(u.Work, &step.Entry) }
+		if _, changes := u.targets[path]; changes && slices.ContainsFunc(u.Paths[path], received) {
 			u.conflict(path, "it was moved here, and cannot go back to where it was")
 		}
 	}

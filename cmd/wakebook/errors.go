@@ -61,7 +61,7 @@ func classify(err error) *failure {
 	}
 	switch {
 	case is[*points.LostError](err):
-		f.exit, f.code, f.hint = exitDamage, "CONTENT_LOST", `--exclude PATH restores the rest; "wakebook verify --content" checks the whole store`
+		f.exit, f.code, f.hint = exitDamage, "CONTENT_LOST", `nothing was changed; restore and undo can --exclude a path, and "wakebook verify --content" checks the whole store`
 	case is[*journal.Damage](err):
 		f.exit, f.code, f.hint = exitDamage, "DAMAGED", `"wakebook verify" lists the damage`
 	case errors.Is(err, journal.ErrNewerFormat):

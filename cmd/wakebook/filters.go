@@ -124,12 +124,25 @@ func (c *context) logQuery(ctx *cli.Context) (q projections.LogQuery, err error)
 	}
 	q.Filter, err = c.filter(ctx)
 	q.Types = words(ctx, "type")
-	if path := ctx.String("path"); path != "" {
+	if path := ctx.String("path"); path != "" && err == nil {
 		abs := workspace.ResolveParent(path)
 		if rel, err := relative(q.Workspace, path); q.Workspace != "" && err == nil {
 			abs = workspace.Abs(q.Workspace, rel)
 		}
+		all, err := c.views.Workspaces()
+		if err != nil {
+			return q, err
+		}
+		moved := map[string]string{}
+		for _, w := range all {
+			for _, old := range w.Former {
+				moved[old] = w.Root
+			}
+		}
 		q.Path = func(root string) string {
+			if rel, inside := workspace.Rel(moved[root], abs); inside {
+				return rel
+			}
 			if rel, inside := workspace.Rel(root, abs); inside {
 				return rel
 			}

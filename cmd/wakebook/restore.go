@@ -19,7 +19,7 @@ func restoreVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "restore", Usage: "bring the workspace, or some paths, back to a point", ArgsUsage: "POINT|TIME [PATH...]",
 		Description: "POINT is an ID, the start of one, or \"latest\". A TIME means the last point at or before it.\nWithout --confirm it only shows what it would do.",
-		Flags:       append(changeFlags(), textFlag("to", "write into the empty or new folder `DIR` instead"), listFlag("exclude", "leave `PATH` as it is")),
+		Flags:       append(changeFlags(), textFlag("to", "write into the empty or new folder `DIR` instead")),
 	}
 	return c.verb(cmd, 1, anyNumber, c.restore)
 }
@@ -28,6 +28,7 @@ func changeFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("confirm", "change the files"),
 		switchFlag("dry-run", "only show what would change, as without --confirm"),
+		listFlag("exclude", "leave `PATH` as it is"),
 		switchFlag("any-branch", "go on even on another branch, or during a merge or rebase"),
 	}
 }
@@ -203,6 +204,6 @@ func (c *context) hintAfter(changes int, confirmed bool, undo events.ID) {
 	case !confirmed:
 		c.hint("nothing was changed; add --confirm to do it")
 	case !undo.IsZero():
-		c.hint(`"wakebook restore %s --confirm" takes this back`, shortID(undo))
+		c.hint(`point %s holds the files as they were before this; "wakebook restore" can take it back`, shortID(undo))
 	}
 }

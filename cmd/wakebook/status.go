@@ -67,6 +67,7 @@ func statusVerb(c *context) *cli.Command {
 			return err
 		}
 		if !past {
+			out.Unprotected = h.withForgotten(out.Unprotected, s.Latest)
 			if out.Disk, err = store.DiskUse(c.journal); err != nil {
 				return err
 			}
@@ -79,7 +80,10 @@ func statusVerb(c *context) *cli.Command {
 			c.print(out)
 			return nil
 		}
-		if c.printStatus(h, &s, &out); s.Events == 0 {
+		if past {
+			c.out.Line(ui.Yellow.Of("As of event " + ui.Number(s.Through) + ":"))
+		}
+		if c.printStatus(h, &s, &out); s.Events == 0 && !past {
 			return c.printWorkspaces()
 		}
 		return nil

@@ -57,6 +57,9 @@ func undoVerb(c *context) *cli.Command {
 		if u.WorkQuery, err = c.workQuery(ctx, h.root); err != nil {
 			return err
 		}
+		if u.Except, err = relativeAll(h.root, ctx.StringSlice("exclude")); err != nil {
+			return err
+		}
 		done, err := h.Undo(c.views, u)
 		if c.bar.Clear(); err != nil {
 			return err
@@ -124,7 +127,7 @@ func (c *context) printUndo(done *points.Undone, u points.Undo) {
 	what := "session " + shortSession(done.Work.Session)
 	switch {
 	case done.Work.Session == "":
-		c.out.Line("No agent has changed anything in ", u.Root, ".")
+		c.out.Line("No agent has changed anything that points hold in ", u.Root, ".")
 		return
 	case done.Work.Call != "":
 		what = "call " + done.Work.Call + " of " + what
@@ -134,7 +137,9 @@ func (c *context) printUndo(done *points.Undone, u points.Undo) {
 		what = "the last " + ui.Count(u.Turns, "turn") + " of " + what
 	}
 	verb := "Would undo "
-	if u.Confirm {
+	if len(done.Changes) == 0 {
+		verb = "No file to change for "
+	} else if u.Confirm {
 		verb = "Undid "
 	}
 	c.out.Line(verb, ui.Bold.Of(what), " in ", u.Root, ": ", ui.Count(len(done.Changes), "change"), when(len(done.Left) > 0, ", "+ui.Count(len(done.Left), "conflict")), ".")
@@ -144,10 +149,13 @@ func (c *context) printUndo(done *points.Undone, u points.Undo) {
 	if done.GitCommand != nil {
 		c.out.Line("It also moved HEAD, which undo leaves to git: ", ui.Bold.Of(shellLine(done.GitCommand)))
 	}
+	if done.MovedOn {
+		c.out.Line("It also moved HEAD, from ", done.Work.Before.Head[:12], ". Others have moved it too, so take its commits back with git revert.")
+	}
 	for _, root := range done.Work.Elsewhere {
 		c.hint("the session also changed another workspace; add --workspace %s to undo that", ui.Quote(root))
 	}
-	if len(done.Changes)+len(done.Left) == 0 && u.Turns > 0 {
+	if len(done.Changes)+len(done.Left)+len(done.Skipped)+len(done.GitCommand) == 0 && u.Turns > 0 {
 		c.hint("that is already undone, or left no trace; --turns %d goes further back", u.Turns+1)
 	}
 	c.hintAfter(len(done.Changes), u.Confirm, done.Undo)

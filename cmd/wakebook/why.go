@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"wakebook/cmd/internal/ui"
+	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections"
 )
@@ -38,6 +40,8 @@ type whyJSON struct {
 	Point       *events.ID         `json:"point"`
 	Earlier     *events.ID         `json:"earlierPoint"`
 	Expired     bool               `json:"earlierExpired,omitempty"`
+	Receipts    []receiptJSON      `json:"receipts"` // null if they are not known
+	Forgotten   bool               `json:"earlierForgotten,omitempty"`
 }
 
 func newWhyJSON(why *projections.Why) whyJSON {
@@ -88,6 +92,14 @@ func whyVerb(c *context) *cli.Command {
 		if err != nil {
 			return err
 		}
+		// A session may have had a folder inside this one as its workspace.
+		abs := workspace.Abs(h.root, path)
+		if inner := workspace.Nearest(abs, func(dir string) bool {
+			return dir == h.root || h.Live.Workspace(dir).PointSeq > h.Live.Workspace(h.root).PointSeq
+		}); inner != "" {
+			h.root = inner
+			path, _ = workspace.Rel(inner, abs)
+		}
 		limit, err := c.limit(ctx)
 		if err != nil {
 			return err
@@ -109,6 +121,9 @@ func whyVerb(c *context) *cli.Command {
 		changes := make([]whyJSON, len(found))
 		for i := range found {
 			changes[i] = newWhyJSON(&found[i])
+			if changes[i].Earlier != nil && h.erased(found[i].Earlier, found[i].Path) {
+				changes[i].Earlier, changes[i].Expired, changes[i].Forgotten = nil, false, true
+			}
 		}
 		if c.json {
 			c.print(struct {
@@ -118,6 +133,9 @@ func whyVerb(c *context) *cli.Command {
 			return nil
 		}
 		c.printWhy(path, changes)
+		if target, err := os.Readlink(abs); err == nil {
+			c.hint("%s is a link; what is written through it is a change to %s", path, target)
+		}
 		if len(changes) == limit && !ctx.IsSet("limit") {
 			c.hint("these are the latest %d; --limit 0 shows all", limit)
 		}
@@ -147,11 +165,14 @@ func (c *context) printWhy(path string, changes []whyJSON) {
 		for _, s := range change.Suspects {
 			c.out.Line("    ", ui.Cyan.Of(shortSession(string(s.Session))), "  ", cmp.Or(phrase(string(s.Call), events.Cut(string(s.Command), maxShown)), "a background job"))
 		}
+		c.printInForce(change.Receipts)
 		if change.HeadMoved {
 			c.out.Line("    a move of HEAD explains it")
 		}
 		if change.Earlier != nil {
 			c.out.Line(ui.Dim.Of("    the earlier version is in point "), ui.Green.Of(shortID(change.Earlier)), ui.Dim.Of(when(change.Expired, ", which has expired")))
+		} else if change.Forgotten {
+			c.out.Line(ui.Dim.Of("    the earlier version has been forgotten"))
 		} else if change.Op != events.Created {
 			c.out.Line(ui.Dim.Of("    no point holds the earlier version"))
 		}

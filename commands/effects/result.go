@@ -1,6 +1,9 @@
 package effects
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Result is what a call may do.
 type Result struct {
@@ -110,6 +113,17 @@ func (r *Result) Dirs() []string {
 // Background reports whether the call leaves a job running.
 func (r *Result) Background() bool {
 	return slices.ContainsFunc(r.Effects, func(e *Effect) bool { return e.Act == Detached })
+}
+
+// PopsStash reports whether the call moves work out of git's stash.
+func (r *Result) PopsStash() bool {
+	words := append(strings.Fields(r.call.Command), r.call.Args...)
+	for i := 1; i < len(words); i++ {
+		if words[i-1] == "stash" && oneOf(strings.TrimRight(words[i], `;&|)'"`), "pop branch") {
+			return true
+		}
+	}
+	return false
 }
 
 // Preview returns [Preview] of the call.

@@ -48,7 +48,9 @@ type blame struct {
 	jobs      []events.Suspect
 	unsettled bool
 	wrote     *listing.Scope
+	writer    events.Attribution // of what is in wrote
 	known     *listing.Scope
+	made      *listing.Scope // folders that calls name and that are new
 	move      *workspace.HeadMove
 }
 
@@ -58,6 +60,9 @@ func (k *Keeper) RunLock(call string) string { return k.Journal.LockPath("run-" 
 func (w *Workspace) newBlame(req *Request) *blame {
 	state, now := w.state(), events.Now()
 	b := &blame{root: w.Root, unsettled: state.Unsettled, wrote: req.wrote, known: listing.NewScope()}
+	if b.writer = events.ByRestore; req.Reason == events.AfterHygiene {
+		b.writer = events.ByHygiene
+	}
 	for _, job := range state.Jobs {
 		b.jobs = append(b.jobs, events.Suspect{Session: job.Session})
 	}
@@ -127,7 +132,7 @@ func matchesName(pattern, name string) bool {
 // of returns who made a change, and the calls that did or may have.
 func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 	if b.wrote.Touches(d.path) {
-		return events.ByRestore, nil
+		return b.writer, nil
 	}
 	var able, naming, denied []*suspect
 	for i := range b.suspects {
@@ -178,13 +183,34 @@ func (b *blame) certain(s *suspect, d *difference, named bool) bool {
 	case s.Claim.Blind:
 		return false
 	case named:
-		return true
+		return s.ran(d) && (!s.long || s.Host == live.RunHost || d.op == events.Deleted || b.namesClosely(s, d))
 	case b.unsettled:
 		return false
 	case s.outcome == events.Abandoned:
-		return !s.long
+		return !s.long && !s.Prompted
 	}
 	return !s.long || s.Host == live.RunHost || d.op == events.Deleted
+}
+
+// ran reports whether a call that names a path can be taken to have made the change to it.
+// A person who refuses or interrupts a call often goes on to edit that very file.
+func (s *suspect) ran(d *difference) bool {
+	switch {
+	case s.outcome == events.Failed:
+		return !s.Claim.Bounded // a file tool that fails has written nothing
+	case s.Host == live.RunHost || s.outcome != "" && s.outcome != events.Abandoned:
+		return true
+	case d.after == nil:
+		return !s.Prompted || !s.Claim.Bounded
+	}
+	late := time.Unix(0, d.after.Stamp.Ctime).Sub(s.Since.UTC()) > longCall
+	return !s.Prompted && (!late || s.outcome == "" && !s.Claim.Bounded)
+}
+
+// namesClosely reports whether a call names a path by more than a folder that was already there.
+func (b *blame) namesClosely(s *suspect, d *difference) bool {
+	dir, _ := listing.Split(d.path)
+	return d.path == listing.Root || !s.named.Covers(dir) || slices.Contains(s.Claim.Paths, d.path) || b.made.Covers(d.path)
 }
 
 func identify(suspects []*suspect) (ids []events.Suspect) {
@@ -198,7 +224,11 @@ func identify(suspects []*suspect) (ids []events.Suspect) {
 func (b *blame) assign(found []difference) func(*difference) events.Entry {
 	// A file that is moved is new at its path, but its content is still its author's.
 	moved := map[events.Hash]string{}
+	b.made = listing.NewScope()
 	for _, d := range found {
+		if d.op == events.Created && d.after.Kind == events.Dir && b.known.Covers(d.path) {
+			b.made.Add(d.path)
+		}
 		if d.op == events.Deleted && d.before.Size > 0 && d.before.Held() {
 			if author, seen := moved[d.before.Hash]; !seen || author != "" {
 				if moved[d.before.Hash] = ""; d.before.Created {
@@ -218,6 +248,7 @@ func (b *blame) assign(found []difference) func(*difference) events.Entry {
 			var who []events.Suspect
 			if e.Attribution, who = b.of(d); e.Attribution == events.ByCall {
 				e.Session, e.Call = who[0].Session, who[0].Call
+				e.Arrived = b.arrived(who[0], d)
 			} else {
 				e.Suspects = who[:min(len(who), maxSuspects)]
 			}
@@ -236,6 +267,13 @@ func (b *blame) assign(found []difference) func(*difference) events.Entry {
 		}
 		return e
 	}
+}
+
+// arrived reports whether a call brought a path's content from a place that no longer has it.
+func (b *blame) arrived(who events.Suspect, d *difference) bool {
+	return d.after != nil && slices.ContainsFunc(b.suspects, func(s suspect) bool {
+		return s.Session == who.Session && s.Call == who.Call && slices.ContainsFunc(s.Claim.Arrivals, func(dir string) bool { return listing.Under(d.path, dir) })
+	})
 }
 
 // credit updates who alone has written a path.

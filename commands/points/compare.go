@@ -2,12 +2,9 @@ package points
 
 import (
 	"cmp"
-	"slices"
 
 	"wakebook/commands/workspace"
-	"wakebook/commands/workspace/gitfiles"
 	"wakebook/projections"
-	"wakebook/projections/listing"
 	"wakebook/replay"
 )
 
@@ -51,13 +48,16 @@ func (k *Keeper) Diff(views *projections.Store, d Diff, visit func(*replay.Diffe
 			return err
 		}
 	}
-	private := privacyOf(d.Root, d.Paths)
+	private := newPrivacy(d, found, contents)
 	for i := range found {
-		patch := replay.Patch{Withheld: "git ignores it; --path shows it"}
-		if f := &found[i]; f.From.Secret || f.To.Secret || !private(f.Path) {
+		patch := replay.Patch{Withheld: "git ignores it, or did; --path shows it"}
+		if f := &found[i]; f.From.Secret || f.To.Secret || !private.ignored(f) {
 			if patch, err = replay.NewPatch(f, contents); err != nil {
 				return err
 			}
+		}
+		if private.quotesSecret(patch.Text) {
+			patch = replay.Patch{Withheld: "it has a line of a credential file"}
 		}
 		if err := visit(&found[i], &patch); err != nil {
 			return err
@@ -95,19 +95,4 @@ func (w *Workspace) compare(views *projections.Store, d Diff, contents *versions
 	from.Learn(&now.PointInfo, now.Changes)
 	contents.now = now.Tree
 	return replay.Compare(from.Root, now.Tree, scopeOf(d.Paths)), w.cache.Err()
-}
-
-// privacyOf returns a test for content that git ignores and that the person has not named. Points hold
-// such files only to restore them. Naming a folder names what is in it only if git ignores that folder.
-func privacyOf(root string, named []string) func(path string) bool {
-	repo := gitfiles.Open(cmp.Or(workspace.GitRoot(root), root))
-	ignored := func(path string, folder bool) bool {
-		abs := workspace.Abs(root, path)
-		return path != listing.Root && repo.Ignored(abs, folder) && !repo.Tracks(abs)
-	}
-	return func(path string) bool {
-		return ignored(path, false) && !slices.ContainsFunc(named, func(name string) bool {
-			return name == path || listing.Under(path, name) && ignored(name, true)
-		})
-	}
 }

@@ -20,7 +20,7 @@ type LostError struct{ Paths []string }
 
 func (e *LostError) Error() string {
 	const shown = 5
-	text := fmt.Sprintf("nothing was changed: the stored content of %q is missing or damaged", e.Paths[0])
+	text := fmt.Sprintf("the stored content of %q is missing or damaged", e.Paths[0])
 	if len(e.Paths) > 1 {
 		text += fmt.Sprintf(", and so is that of %q", e.Paths[1:min(len(e.Paths), shown)])
 	}

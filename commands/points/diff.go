@@ -84,6 +84,8 @@ func opOf(before, after *listing.Node, absent bool) events.Op {
 	case before.Kind != after.Kind && before.Skipped != events.SkipUnreadable && after.Skipped != events.SkipUnreadable,
 		before.Kind == events.File && after.Kind == events.File && (before.Size != after.Size || before.Mtime != after.Mtime || before.Mode != after.Mode):
 		return events.Modified
+	case before.Held() && after.Kind == events.Dir && after.Skipped == events.SkipUnreadable:
+		return events.Modified
 	case after.Held():
 		return events.Found
 	}

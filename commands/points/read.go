@@ -35,7 +35,7 @@ func (s *scan) readAll() error {
 	prefix := filepath.ToSlash(s.w.Root) + "/"
 	for _, f := range s.unread {
 		total += f.node.Size
-		if f.node.Secret = f.node.Secret || events.CredentialPath(prefix+listing.Join(f.dir, f.node.Name)); f.node.Secret {
+		if f.node.Secret = f.node.Secret || s.movedSecrets[f.node.Stamp.Inode] || events.CredentialPath(prefix+listing.Join(f.dir, f.node.Name)); f.node.Secret {
 			secrets = append(secrets, f)
 		} else {
 			others = append(others, f)

@@ -43,8 +43,9 @@ type scan struct {
 	cut      atomic.Bool
 	examined []string // the named paths, once they have all been seen
 
-	mu     sync.Mutex
-	unread []unread
+	mu           sync.Mutex
+	unread       []unread
+	movedSecrets map[uint64]bool // the inodes of credential files that are no longer where they were
 }
 
 // place is a folder during a scan.
@@ -57,7 +58,7 @@ type place struct {
 }
 
 func newScan(w *Workspace, req *Request, writer func() (*blobs.Writer, error)) *scan {
-	s := &scan{w: w, req: req, writer: writer, spare: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+	s := &scan{w: w, req: req, writer: writer, movedSecrets: map[uint64]bool{}, spare: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
 	s.store, _ = workspace.Rel(w.Root, workspace.Resolve(w.Journal.Path()))
 	return s
 }
@@ -230,7 +231,10 @@ func (s *scan) list(at place, name string, info workspace.Info, old *listing.Nod
 		merge(olds, listed, false, add)
 	}
 	n.Stamp.Rules = rules
-	if at.path != listing.Root && s.marked(at, names) {
+	if at.path != listing.Root && s.marked(at, names, workspace.OwnMarker) {
+		return leftOut(name, old, events.Dir, events.SkipOurs, rules)
+	}
+	if at.path != listing.Root && s.marked(at, names, workspace.RegenerableMarkers[:]...) {
 		return leftOut(name, old, events.Dir, events.SkipRegenerable, rules)
 	}
 
@@ -275,9 +279,9 @@ func merge(olds []listing.Node, names []string, keepOld bool, add func(string, *
 	}
 }
 
-// marked reports whether a folder holds a file that declares it regenerable.
-func (s *scan) marked(at place, names []string) bool {
-	for _, marker := range workspace.RegenerableMarkers {
+// marked reports whether a folder holds a file with one of the markers' names.
+func (s *scan) marked(at place, names []string, markers ...string) bool {
+	for _, marker := range markers {
 		if _, listed := slices.BinarySearch(names, marker); listed || !at.scope.All() {
 			if info, err := at.dir.Lstat(marker); err == nil && info.Kind == events.File {
 				return true
@@ -367,5 +371,15 @@ func (s *scan) gather(at place, olds []listing.Node, next []*listing.Node) *list
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unread = append(s.unread, queue...)
+	for i := range olds {
+		if _, there := listing.Search(nodes, olds[i].Name); !there {
+			olds[i].Walk(listing.Root, func(_ string, n *listing.Node) bool {
+				if n.Secret && n.Stamp.Inode != 0 {
+					s.movedSecrets[n.Stamp.Inode] = true
+				}
+				return true
+			})
+		}
+	}
 	return listing.NewDir(nodes)
 }

@@ -17,6 +17,7 @@ import (
 // Undo says whose work to take back.
 type Undo struct {
 	projections.WorkQuery
+	Except                               []string
 	IncludeAmbiguous, AnyBranch, Confirm bool
 }
 
@@ -28,6 +29,8 @@ type Undone struct {
 	Undo   events.ID // the point that takes it back; zero for a preview
 	// GitCommand takes back the work's moves of HEAD, which an undo leaves alone.
 	GitCommand []string
+	// MovedOn says that there is no such command, because someone else has moved HEAD too.
+	MovedOn bool
 }
 
 // maxNamed is how many paths a point names one by one.
@@ -51,7 +54,10 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 		}
 	}
 
-	paths := slices.Sorted(maps.Keys(work.Paths))
+	paths := replay.WithDatabases(slices.Sorted(maps.Keys(work.Paths)), func(path string) bool {
+		info, err := os.Lstat(workspace.Abs(u.Root, path))
+		return err == nil && info.Mode().IsRegular()
+	})
 	req := Request{Reason: events.BeforeRestore, Named: paths, Fresh: paths, Whole: u.Confirm && !workspace.Broad(u.Root), rescue: true}
 	if len(paths) > maxNamed && !workspace.Broad(u.Root) {
 		req.Named = []string{listing.Root}
@@ -66,14 +72,18 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 		return nil, err
 	}
 	contents.now = now.Tree
-	undo := replay.Undo{Work: &work, IncludeAmbiguous: u.IncludeAmbiguous, Now: now.Tree, Branch: now.Branch, Contents: contents}
+	undo := replay.Undo{Work: &work, IncludeAmbiguous: u.IncludeAmbiguous, Except: listing.NewScope(u.Except...), Now: now.Tree, Branch: now.Branch, Contents: contents}
 	targets, err := undo.Targets()
 	if err != nil {
 		return nil, err
 	}
 	done.Plan, done.Merged = replay.UndoPlan(now.Tree, targets), undo.Merged
 	done.Left, done.Skipped = append(undo.Conflicts, done.Left...), append(undo.Skipped, done.Skipped...)
-	done.GitCommand = wayBack(work.Before, projections.Checkout{Head: now.Head, Branch: now.Branch}, undo.LeftToGit())
+	if here := (projections.Checkout{Head: now.Head, Branch: now.Branch}); work.Before.Head != "" && work.Before != here && (work.ByGit || undo.LeftToGit()) {
+		if done.MovedOn = work.MovedTo != here; !done.MovedOn {
+			done.GitCommand = wayBack(work.Before, here, undo.LeftToGit(), len(done.Changes) > 0)
+		}
+	}
 	if !now.Readable() {
 		return nil, errors.Join(fmt.Errorf("nothing was undone: %w; it has been removed, so try again", listing.ErrDamaged), os.Remove(w.cachePath()))
 	}
@@ -172,14 +182,16 @@ func listed(root string, targets []events.Entry) (parts []*events.Event) {
 }
 
 // wayBack returns the git command that returns to an earlier checkout.
-func wayBack(was, now projections.Checkout, filesMoved bool) []string {
+func wayBack(was, now projections.Checkout, filesMoved, filesUndone bool) []string {
+	command := []string{"git", "switch"}
+	if filesUndone {
+		command = append(command, "--merge")
+	}
 	switch {
-	case was.Head == "" || was == now:
-		return nil
 	case was.Branch == "" && now.Branch != "":
-		return []string{"git", "switch", "--detach", was.Head}
+		return append(command, "--detach", was.Head)
 	case was.Branch != now.Branch:
-		return []string{"git", "switch", was.Branch}
+		return append(command, was.Branch)
 	case filesMoved:
 		return []string{"git", "reset", "--keep", was.Head}
 	}

@@ -22,21 +22,26 @@ type versions struct {
 	reader *blobs.Reader
 	hasher *blobs.Writer
 
-	now     *listing.Node // what is on disk, if it has been looked at
-	made    map[events.Hash]string
+	now     *listing.Node       // what is on disk, if it has been looked at
+	made    map[string]madeFile // by path
 	commits map[string]*workspace.Commit
 }
 
+type madeFile struct {
+	hash events.Hash
+	text string
+}
+
 func (k *Keeper) versions(root string, views *projections.Store) (v *versions, err error) {
-	v = &versions{root: root, views: views, store: blobs.Open(k.Journal), made: map[events.Hash]string{}, commits: map[string]*workspace.Commit{}}
+	v = &versions{root: root, views: views, store: blobs.Open(k.Journal), made: map[string]madeFile{}, commits: map[string]*workspace.Commit{}}
 	v.reader = v.store.Reader()
 	v.hasher, err = v.store.Hasher()
 	return v, err
 }
 
 func (v *versions) Load(path string, s *events.State) (string, error) {
-	if text, made := v.made[s.Hash]; made {
-		return text, nil
+	if made := v.made[path]; made.hash == s.Hash {
+		return made.text, nil
 	}
 	var text strings.Builder
 	err := v.reader.Copy(&text, blobs.Of(s))
@@ -87,9 +92,9 @@ func (v *versions) explain(path string, s *events.State, err error) error {
 	return &LostError{Paths: []string{path}}
 }
 
-func (v *versions) Keep(text string, secret bool) (events.State, error) {
+func (v *versions) Keep(path, text string, secret bool) (events.State, error) {
 	content, err := v.hasher.Put(strings.NewReader(text), int64(len(text)), secret)
-	v.made[content.Hash] = text
+	v.made[path] = madeFile{content.Hash, text}
 	return events.State{Kind: events.File, Size: content.Size, Hash: content.Hash, Secret: content.Secret, Mtime: events.Now().UTC().UnixNano()}, err
 }
 
@@ -114,8 +119,8 @@ func (v *versions) save(targets []events.Entry) error {
 	}
 	writer.Distrust = true
 	for i := range targets {
-		if text, made := v.made[targets[i].Hash]; made {
-			if _, err := writer.Put(strings.NewReader(text), int64(len(text)), targets[i].Secret); err != nil {
+		if made, ok := v.made[targets[i].Path]; ok && made.hash == targets[i].Hash {
+			if _, err := writer.Put(strings.NewReader(made.text), int64(len(made.text)), targets[i].Secret); err != nil {
 				return err
 			}
 		}

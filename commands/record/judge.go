@@ -40,6 +40,11 @@ func effectsCall(c *receipts.Call) effects.Call {
 }
 
 func (rec *Recorder) env() effects.Env {
+	if rec.past {
+		env := effects.LocalEnv(rec.cwd)
+		env.Disk, env.Getenv, env.Windows = nil, nil, strings.Contains(rec.cwd, `:\`) || strings.HasPrefix(rec.cwd, `\\`)
+		return env
+	}
 	dir, _ := filepath.Abs(cmp.Or(rec.cwd, rec.origin.Workspace)) // fails only without a working directory
 	return effects.LocalEnv(dir)
 }
@@ -141,9 +146,13 @@ func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*event
 	if call.Kind == effects.Argv && !strings.Contains(text, "<<") && !strings.Contains(text, "\n") {
 		whole = preview // it has no body to leave out
 	}
+	redactable := whole
+	if slices.ContainsFunc(result.Targets(), func(t effects.Target) bool { return events.CredentialPath(t.Path) }) {
+		preview, redactable = events.RedactWritten(preview), events.RedactWritten(preview)
+	}
 	judged.Preview = events.Cut(rec.learn(preview), maxPreview)
 	if rec.settings.Guard.AuditIncludeCommand && call.Kind != effects.Patch && call.Kind != effects.JavaScript {
-		if judged.Command = events.Cut(rec.redact(whole), maxCommand); judged.Command == judged.Preview {
+		if judged.Command = events.Cut(rec.redact(redactable), maxCommand); judged.Command == judged.Preview {
 			judged.Command = ""
 		}
 	}

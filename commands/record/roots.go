@@ -112,7 +112,29 @@ func (rec *Recorder) claims(r *effects.Result, roots []string) []*claim {
 			}
 		}
 	}
+	noteArrivals(r, claims)
 	return claims
+}
+
+// noteArrivals marks where a call will put the only copy of something, which an undo must not delete.
+func noteArrivals(r *effects.Result, claims []*claim) {
+	for _, c := range claims {
+		for _, e := range r.Effects {
+			if e.Op != effects.OpMove || !e.Dest.Known() || workspace.Within(c.Root, workspace.ResolveParent(e.Path.Abs)) || !e.Path.Glob && !exists(e.Path.Abs) {
+				continue
+			}
+			dest := workspace.ResolveParent(e.Dest.Abs)
+			if info, err := os.Lstat(dest); err == nil && info.IsDir() && !e.Path.Glob {
+				dest = filepath.Join(dest, filepath.Base(e.Path.Abs))
+			}
+			if rel, inside := workspace.Rel(c.Root, dest); inside && (e.Path.Glob || !exists(dest)) && len(c.Arrivals) < 100 {
+				c.Arrivals = append(c.Arrivals, rel)
+			}
+		}
+		if r.PopsStash() {
+			c.Arrivals = []string{listing.Root}
+		}
+	}
 }
 
 // writesAnywhere reports whether an effect may change files that it does not name.

@@ -14,7 +14,7 @@ type Commit struct {
 // Commit asks git for the files of a commit. If git cannot say, it has none.
 func (r *Repo) Commit(name string) *Commit {
 	c := &Commit{blobs: map[string]string{}}
-	if r == nil || objectName(name) == "" {
+	if r == nil || objectName(name) == "" && !strings.HasPrefix(name, "refs/heads/") {
 		return c
 	}
 	c.top = r.Top

@@ -46,6 +46,8 @@ func (s *State) foldSession(e *events.Event) {
 		if call, ok := events.As[events.CallJudged](e); ok {
 			s.open(e, session, &call)
 		}
+	case events.TypePermissionRequested:
+		s.prompted(e, session)
 	case events.TypeCallFinished:
 		roots := s.close(e, session)
 		session.markOver(e.Subagent, e.Call)
@@ -71,8 +73,7 @@ func (s *State) foldSession(e *events.Event) {
 func (s *State) open(e *events.Event, session *Session, call *events.CallJudged) {
 	s.close(e, session) // a host may ask about one call twice
 	if call.Decision == events.ApprovedDispatch {
-		w := s.workspaces.edit(e.Workspace, e.Seq)
-		w.Approvals = slices.DeleteFunc(w.Approvals, func(a Approval) bool { return a.Event == e.Cause })
+		s.useApproval(e)
 	}
 	if !call.Runs() {
 		session.markOver(e.Subagent, e.Call)
@@ -81,13 +82,32 @@ func (s *State) open(e *events.Event, session *Session, call *events.CallJudged)
 	open := Call{ID: e.Call, Subagent: e.Subagent, Event: e.ID, Tool: call.Tool, Asked: call.Decision == events.ApprovalRequested}
 	for _, claim := range call.Claims {
 		w := s.workspaces.edit(claim.Root, e.Seq)
-		w.Writers = append(w.Writers, Writer{Origin: e.Origin, Event: e.ID, Since: e.Time, Within: call.Within, Claim: claim})
+		w.Writers = append(w.Writers, Writer{Origin: e.Origin, Event: e.ID, Since: e.Time, Within: call.Within, Prompted: open.Asked, Claim: claim})
 		open.Roots = append(open.Roots, claim.Root)
 	}
 	session.Open = keepLast(append(session.Open, open), maxOpenCalls)
 	if call.Background != "" {
 		s.addJob(e, session, open.Roots, call.Background)
 	}
+}
+
+// prompted marks the open calls that a host's question may be about, for it does not say which.
+func (s *State) prompted(e *events.Event, session *Session) {
+	asked, _ := events.As[events.PermissionRequested](e)
+	for _, call := range session.Open {
+		for _, root := range call.Roots {
+			w := s.workspaces.edit(root, e.Seq)
+			for i, c := range w.Writers {
+				w.Writers[i].Prompted = c.Prompted || c.Event == call.Event && call.Tool == asked.Tool && call.Subagent == e.Subagent
+			}
+		}
+	}
+}
+
+// useApproval spends the approval that is the cause of a verdict, or of its stub.
+func (s *State) useApproval(e *events.Event) {
+	w := s.workspaces.edit(e.Workspace, e.Seq)
+	w.Approvals = slices.DeleteFunc(w.Approvals, func(a Approval) bool { return a.Event == e.Cause })
 }
 
 // close ends e's call, and returns the roots that it wrote in.
@@ -166,6 +186,10 @@ func (s *State) foldWorkspace(e *events.Event) {
 			if w.Grants = slices.DeleteFunc(w.Grants, func(root string) bool { return root == grant.Root }); !grant.Revoked {
 				w.Grants = append(w.Grants, grant.Root)
 			}
+		}
+	case events.TypeEventErased:
+		if e.Workspace != "" {
+			s.useApproval(e)
 		}
 	case events.TypeCallApproved:
 		if ok, known := events.As[events.CallApproved](e); known {

@@ -89,10 +89,11 @@ func (s *State) Known(root string) bool {
 // Writer is an open call that may write in a workspace.
 type Writer struct {
 	events.Origin
-	Event  [16]byte
-	Since  events.Time
-	Within string
-	Claim  events.Claim
+	Event    [16]byte
+	Since    events.Time
+	Within   string
+	Prompted bool // the person was asked about it, so it may not have begun at once, or at all
+	Claim    events.Claim
 }
 
 // Job is a background job that may have changed a workspace since its last whole point.

@@ -181,6 +181,7 @@ func TestAMovedWorkspaceIsReattached(t *testing.T) {
 			if got := r.log("--workspace", ".", "--type", "call.judged"); len(got) != 2 || got[1].Workspace != r.workspace {
 				t.Errorf("the calls are %+v", got)
 			}
+			wantIn(t, r.run("log", "--path", "notes.txt"), "Write")
 			r.undo(0, "--session", "one")
 			r.wantFile("notes.txt", "v1")
 			r.wantGone("more.txt")

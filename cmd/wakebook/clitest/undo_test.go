@@ -64,7 +64,7 @@ func TestUndoKeepsTheOtherSessionAndThePerson(t *testing.T) {
 	r.edit("shared.txt", "five", "FIVE")
 	first.subagent = "helper"
 	first.bash("make clean", func() { r.remove("old") })
-	first.editTool("shared.txt", "four\n", "four\nextra\n")
+	first.editTool("shared.txt", "four", "FOUR")
 	r.write("mine.txt", "the person's")
 	before := r.tree(r.workspace)
 
@@ -227,7 +227,7 @@ func TestUndoAfterGit(t *testing.T) {
 			a.runGit("checkout -q other")
 			want := r.tree(r.workspace)
 			a.put("differs.txt", "agent\n")
-			wantIn(t, r.run("undo"), "git switch main")
+			wantIn(t, r.run("undo"), "git switch --merge main")
 			r.undo(0)
 			r.wantTree(r.workspace, want)
 		},
@@ -333,6 +333,8 @@ func TestUndoWithADamagedBlobTouchesNothing(t *testing.T) {
 	want := r.tree(r.workspace)
 	wantIn(t, r.exits(3, "undo", "--confirm").stderr, "one.txt", "nothing was changed")
 	r.wantTree(r.workspace, want)
+	r.undo(0, "--exclude", "one.txt")
+	r.wantFile("two.txt", "chestnut")
 }
 
 func TestAKilledUndoIsFinishedOrRolledBack(t *testing.T) {
