@@ -100,6 +100,14 @@ type InstructionLoaded struct {
 	Evidence string `msgpack:"evidence"`
 }
 
+// ReasonUnmatched marks the receipt for recorded text that no file accounts for any longer. Its path is a guess.
+const ReasonUnmatched = "unmatched"
+
+// SetDelivered gives a receipt the digest of the text that the model got.
+func (l *InstructionLoaded) SetDelivered(text string) {
+	l.Digest, l.Bytes, l.Delivered = InstructionDigest([]byte(text)), int64(len(text)), true
+}
+
 // InstructionDigest returns the SHA-1 of text in hex. DeepSeek Harness reports
 // that, so using it everywhere lets receipts be compared across hosts. It tells
 // versions apart and is no defence against a forger.

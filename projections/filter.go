@@ -66,6 +66,9 @@ func concerns(e *events.Event, path string) bool {
 			named != listing.Root && listing.Under(path, named)
 	}
 	switch e.Type {
+	case events.TypeCallImported:
+		call, _ := events.As[events.CallImported](e)
+		return slices.ContainsFunc(call.Paths, related) || slices.ContainsFunc(call.Reads, related)
 	case events.TypeCallJudged:
 		call, _ := events.As[events.CallJudged](e)
 		return slices.ContainsFunc(call.Paths, related) || slices.ContainsFunc(call.Reads, related)

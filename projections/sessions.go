@@ -11,6 +11,7 @@ type Session struct {
 	First, Last         events.Time
 	Turns, Calls        int
 	Ended               bool
+	Hooked              bool     // a hook or a run recorded some of it; otherwise all is from its host's log
 	Turn                uint64   // the event at which its present turn began
 	Changed             []string // the workspaces in which it changed something
 }
@@ -23,8 +24,12 @@ func (v *view) foldSession(e *events.Event) {
 			v.workspaces.edit(digest(e.Workspace)).Sessions++
 		}
 	}
-	s.Last = e.Time
+	if s.First, s.Last = widen(s.First, s.Last, e); !events.Imported(e) {
+		s.Hooked = true
+	}
 	switch e.Type {
+	case events.TypeCallImported:
+		s.Calls++
 	case events.TypeSessionStarted, events.TypeSessionEnded:
 		s.Ended = e.Type == events.TypeSessionEnded
 	case events.TypeTurnStarted:
@@ -39,6 +44,17 @@ func (v *view) foldSession(e *events.Event) {
 			s.Turn = e.Seq
 		}
 	}
+}
+
+// widen returns the times of a first and a last event once e is among them. An imported event may be older than any.
+func widen(first, last events.Time, e *events.Event) (events.Time, events.Time) {
+	switch {
+	case e.Type == events.TypeTranscriptRead:
+		return first, max(first, last)
+	case events.Imported(e):
+		return min(first, e.Time), max(last, e.Time)
+	}
+	return first, e.Time
 }
 
 // Session returns the session with that ID, or the only one whose ID begins so.

@@ -31,7 +31,7 @@ func (w *Workspace) fold(e *events.Event) {
 	if w.Events++; w.Events == 1 {
 		w.Root, w.First = e.Workspace, e.Time
 	}
-	if w.Last = e.Time; e.Session != "" {
+	if w.First, w.Last = widen(w.First, w.Last, e); e.Session != "" && !events.Imported(e) {
 		w.LastSession = e.Session
 	}
 	switch e.Type {

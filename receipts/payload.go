@@ -26,7 +26,7 @@ func ReadPayload(r io.Reader) (gjson.Result, error) {
 	if len(data) > MaxPayload {
 		return gjson.Result{}, errors.New("the hook's payload is over the limit of 64 MiB")
 	}
-	if tooDeep(data) {
+	if TooDeep(data) {
 		return gjson.Result{}, fmt.Errorf("the hook's payload is nested more than %d deep", maxNesting)
 	}
 	switch payload := gjson.ParseBytes(data); {
@@ -41,8 +41,8 @@ func ReadPayload(r io.Reader) (gjson.Result, error) {
 	}
 }
 
-// tooDeep reports nesting that would cost the validator, which recurses, a huge stack.
-func tooDeep(data []byte) bool {
+// TooDeep reports nesting that would cost the validator, which recurses, a huge stack.
+func TooDeep[T string | []byte](data T) bool {
 	depth, quoted := 0, false
 	for i := 0; i < len(data) && depth <= maxNesting; i++ {
 		switch c := data[i]; {

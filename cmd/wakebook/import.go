@@ -11,7 +11,7 @@ import (
 
 func importVerb(c *context) *cli.Command {
 	cmd := &cli.Command{Name: "guard-audit", Usage: "add the rows of a guard audit file that the journal lacks", ArgsUsage: "FILE"}
-	return family("import", "add history from other tools", c.verb(cmd, 1, 1, c.importAudit))
+	return family("import", "add history from other tools", c.verb(cmd, 1, 1, c.importAudit), importSessionsVerb(c))
 }
 
 func (c *context) importAudit(ctx *cli.Context) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -92,7 +93,10 @@ func clock(t events.Time) string { return t.UTC().Local().Format(time.DateTime) 
 func shortID(id fmt.Stringer) string { return id.String()[:12] }
 
 func shortSession(id string) string {
-	const length = 8
+	length := 8
+	if prefix := "session-"; strings.HasPrefix(id, prefix) { // as all of DeepSeek Harness's do
+		length += len(prefix)
+	}
 	if letters := []rune(id); len(letters) > length {
 		return string(letters[:length])
 	}

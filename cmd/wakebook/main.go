@@ -30,7 +30,7 @@ func execute(args []string) int {
 		Version:     version(),
 		Commands: []*cli.Command{
 			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
-			statusVerb(c), logVerb(c), auditVerb(c),
+			statusVerb(c), logVerb(c), auditVerb(c), receiptsVerb(c),
 			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
 			guardVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),

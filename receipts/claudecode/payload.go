@@ -48,6 +48,8 @@ func (h Host) Parse(payload gjson.Result, getenv func(string) string) (*receipts
 		for _, call := range f["tool_calls"].Array() {
 			r.Ended = append(r.Ended, receipts.Ending{Call: readCall(receipts.FieldsOf(call)), Outcome: events.Denied, Inferred: true})
 		}
+	case "InstructionsLoaded":
+		r.Loads = []events.InstructionLoaded{readLoad(f)}
 	case "SessionEnd":
 		r.Patience = sessionEndPatience
 		fallthrough
@@ -83,11 +85,6 @@ func readFact(event string, f receipts.Fields) events.Payload {
 		}
 	case "PermissionRequest":
 		return events.PermissionRequested{Tool: f.Text("tool_name")}
-	case "InstructionsLoaded":
-		return events.InstructionLoaded{
-			Path: f.Text("file_path"), Scope: strings.ToLower(f.Text("memory_type")), Reason: f.Text("load_reason"),
-			Via: f.Text("parent_file_path") + f.Text("trigger_file_path"), Evidence: "reported",
-		}
 	}
 	return nil
 }
@@ -103,11 +100,17 @@ func readEnding(event string, f receipts.Fields) receipts.Ending {
 		end.Outcome = events.Succeeded
 		end.Background = end.Background || response.Get("backgroundTaskId").Str != ""
 	default:
-		line, _, _ := strings.Cut(f.Text("error"), "\n")
-		number, said := strings.CutPrefix(line, "Exit code ")
-		if code, err := strconv.Atoi(number); said && err == nil {
-			end.ExitCode = &code
-		}
+		end.ExitCode = exitCode(f.Text("error"))
 	}
 	return end
+}
+
+// exitCode returns the code that a command's error text begins with, if any.
+func exitCode(text string) *int {
+	line, _, _ := strings.Cut(text, "\n")
+	number, said := strings.CutPrefix(line, "Exit code ")
+	if code, err := strconv.Atoi(number); said && err == nil {
+		return &code
+	}
+	return nil
 }

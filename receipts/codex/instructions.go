@@ -2,7 +2,6 @@ package codex
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,10 +9,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"wakebook/events"
+	"wakebook/receipts"
 )
-
-// maxRead bounds how much of an instruction file or of the settings is read.
-const maxRead = 16 << 20
 
 // Home returns the host's own folder.
 func Home(getenv func(string) string) string {
@@ -35,7 +32,7 @@ type search struct {
 // files, and returns their receipts in the host's order. home is the host's folder.
 func Instructions(home, cwd string) (loads []events.InstructionLoaded) {
 	s := search{Budget: 32768, Markers: []string{".git"}}
-	if settings, ok := readRegular(filepath.Join(home, "config.toml")); ok {
+	if settings, ok := receipts.ReadRegular(filepath.Join(home, "config.toml")); ok {
 		_ = toml.Unmarshal(bytes.TrimPrefix(settings, []byte("\uFEFF")), &s) // the host does not start on settings that it cannot read
 	}
 	names := []string{"AGENTS.override.md", "AGENTS.md"}
@@ -87,23 +84,10 @@ func (s search) folders(cwd string) []string {
 
 // receipt describes the file at path, if there is one. A blank file, which the host passes over, has no Bytes.
 func receipt(path, scope string) (events.InstructionLoaded, bool) {
-	text, ok := readRegular(path)
+	text, ok := receipts.ReadRegular(path)
 	load := events.InstructionLoaded{Path: path, Scope: scope, Action: events.ActionSet, Evidence: events.EvidenceInferred}
 	if len(bytes.TrimSpace(text)) > 0 {
 		load.Digest, load.Bytes = events.InstructionDigest(text), int64(len(text))
 	}
 	return load, ok
-}
-
-func readRegular(path string) ([]byte, bool) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil, false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, false
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxRead))
-	return text, err == nil
 }
