@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -133,6 +134,8 @@ func (c *context) settings(feature, root string) (policy.Settings, error) {
 	}
 	if err != nil && c.lenient {
 		c.warn(err.Error())
+	} else if errors.Is(err, policy.ErrPathEscape) {
+		return settings, &failure{exit: exitRefused, code: "PATH_ESCAPE", message: err.Error()}
 	} else if err != nil {
 		return settings, &failure{exit: exitFailed, code: "BAD_SETTINGS", message: err.Error()}
 	}

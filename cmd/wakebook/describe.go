@@ -93,6 +93,8 @@ func describe(e *events.Event) (ui.Style, string) {
 	case events.TypePointsExpired, events.TypeForgetLifted,
 		events.TypeContentDropped, events.TypeGCFinished, events.TypeForgetStarted, events.TypeForgetListed, events.TypeForgetFinished, events.TypeEventErased:
 		return ui.Yellow, describeUpkeep(e)
+	case events.TypeHygieneListed, events.TypeHygieneScanned, events.TypeHygienePlanned, events.TypeHygieneStarted, events.TypeHygieneFinished:
+		return ui.Plain, describeHygiene(e)
 	case events.TypePolicyChanged:
 		changed := payload[events.PolicyChanged](e)
 		return ui.Plain, phrase(changed.Policy, "mode "+changed.Mode, when(!changed.Enabled, "guard off"))

@@ -29,10 +29,10 @@ func execute(args []string) int {
 		Description: "Start with \"wakebook demo\".\n\nExit codes: 0 done; 1 could not run; 2 wrong usage; 3 damage or tampering found;\n4 refused, or only partly done.",
 		Version:     version(),
 		Commands: []*cli.Command{
-			demoVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
+			demoVerb(c), initVerb(c), doctorVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
 			statusVerb(c), logVerb(c), auditVerb(c), receiptsVerb(c),
 			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
-			guardVerb(c),
+			guardVerb(c), hygieneVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
 			gcVerb(c), forgetVerb(c),
 		},

@@ -13,6 +13,9 @@ func rebuildVerb(c *context) *cli.Command {
 			return err
 		}
 		n, err := store.Rebuild(c.journal, c.views)
+		if err == nil {
+			c.hygieneRewrite()
+		}
 		switch c.bar.Clear(); {
 		case err != nil:
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"wakebook/cmd/internal/ui"
+	"wakebook/commands/hygiene"
 	"wakebook/commands/store"
 	"wakebook/events"
 	"wakebook/projections"
@@ -37,6 +38,8 @@ type statusJSON struct {
 	Unprotected []replay.Left `json:"unprotected"`
 	Disk        *store.Use    `json:"disk,omitempty"`
 	Paused      bool          `json:"capturePaused,omitempty"`
+
+	Hygiene *hygiene.Status `json:"hygiene"`
 }
 
 func statusVerb(c *context) *cli.Command {
@@ -64,6 +67,9 @@ func statusVerb(c *context) *cli.Command {
 			out.LatestPoint = newPointJSON(s.Latest)
 		}
 		if out.Unprotected, err = h.Unprotected(h.root, s.Latest); err != nil {
+			return err
+		}
+		if out.Hygiene, err = c.janitor(h).Status(); err != nil {
 			return err
 		}
 		if !past {
@@ -119,6 +125,9 @@ func (c *context) printStatus(h *here, s *projections.Status, out *statusJSON) {
 		add("Guard", ui.Plain, "mode "+guard.Mode+when(guard.Strict, ", strict"))
 	} else {
 		add("Guard", ui.Yellow, "off")
+	}
+	if out.Hygiene.LatestScan != nil {
+		add("Hygiene", ui.Plain, hygieneSummary(out.Hygiene))
 	}
 	add("Store", ui.Plain, c.journal.Path())
 	add("Journal", ui.Plain, ui.Count(out.Events, "event")+", "+ui.Number(out.Sealed)+" sealed")

@@ -37,6 +37,7 @@ type whyJSON struct {
 	Findings    []string           `json:"findings,omitempty"`
 	Suspects    []suspectJSON      `json:"suspects,omitempty"`
 	Restore     *events.ID         `json:"restore,omitempty"`
+	HygieneRun  *events.ID         `json:"hygieneRun,omitempty"`
 	Point       *events.ID         `json:"point"`
 	Earlier     *events.ID         `json:"earlierPoint"`
 	Expired     bool               `json:"earlierExpired,omitempty"`
@@ -61,6 +62,8 @@ func newWhyJSON(why *projections.Why) whyJSON {
 		out.Earlier, out.Expired = &why.Earlier.ID, why.Earlier.Expired
 	}
 	switch {
+	case why.Attribution == events.ByHygiene:
+		out.Attribution, out.HygieneRun = events.Outside, &why.Point.Cause
 	case why.Attribution == events.ByRestore: // no call explains it
 		out.Attribution, out.Restore = events.Outside, &why.Point.Cause
 	case why.Attribution == events.ByCall && len(why.Calls) > 0:
@@ -125,6 +128,9 @@ func whyVerb(c *context) *cli.Command {
 				changes[i].Earlier, changes[i].Expired, changes[i].Forgotten = nil, false, true
 			}
 		}
+		if err := c.addReceipts(changes); err != nil {
+			return err
+		}
 		if c.json {
 			c.print(struct {
 				Path    events.Text `json:"path"`
@@ -151,6 +157,8 @@ func (c *context) printWhy(path string, changes []whyJSON) {
 	for _, change := range changes {
 		c.out.Line(ui.Dim.Of(clock(change.Time)), "  ", styles[change.Op].Of(string(change.Op)), "  ", string(change.Path), when(change.Kind == events.Dir, "/"))
 		switch {
+		case change.HygieneRun != nil:
+			c.out.Line("    by hygiene run ", change.HygieneRun.String())
 		case change.Restore != nil:
 			c.out.Line("    by a restore or undo")
 		case change.Attribution == events.Outside:

@@ -101,13 +101,13 @@ func (a *analyser) ownVerbs(args []word) {
 	}
 	p := parseArgs(args, "--workspace --config --session --host --tool --path --call --event --to --label")
 	verb := p.operand(0)
-	if verb == "guard" || verb == "tool" {
+	if verb == "guard" || verb == "tool" || verb == "hygiene" {
 		verb += " " + p.operand(1)
 	}
 	isOn := func(flag string) bool { return p.has(flag) && oneOf("="+p.value(flag).text, "= =true =1") }
 	switch {
 	case isOn("--help") || verb == "guard check" || verb == "run":
-	case verb == "guard approve", verb == "guard grant", verb == "tool call", oneOf(verb, "forget gc hook mcp reattach"), !known(verb):
+	case verb == "guard approve", verb == "guard grant", verb == "tool call", verb == "hygiene maintain", oneOf(verb, "forget gc hook mcp reattach"), !known(verb):
 		a.system("wakebook", GuardControl, verb)
 	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):
 		a.system("wakebook", GuardControl, "init --remove")

@@ -118,6 +118,9 @@ func resolve(node *yaml.Node) *yaml.Node {
 
 // entry applies one key that was found in section.
 func (d *decoder) entry(section string, name, value *yaml.Node) {
+	if section == "hygiene" && d.applyOneOf(d.hygieneKeys(), name, value) {
+		return
+	}
 	k, known := findKey(name.Value)
 	if !known {
 		d.unknown(name, value)

@@ -29,10 +29,10 @@ type key struct {
 // A setter stores a value. When it fails, it has stored at most the sound items of a list.
 type setter func(d *decoder, value *yaml.Node) error
 
-func sections() []string { return []string{"guard", "points"} }
+func sections() []string { return []string{"guard", "points", "hygiene"} }
 
 var keys = sync.OnceValue(func() []key {
-	return []key{
+	return append([]key{
 		{"guard", "enabled", false, boolean(func(g *Guard) *bool { return &g.Enabled })},
 		{"guard", "mode", true, setMode},
 		{"guard", "strict", true, setStrict},
@@ -55,7 +55,7 @@ var keys = sync.OnceValue(func() []key {
 		replacedByStore("stateDir"),
 		replacedByStore("receiptRoot"),
 		replacedByStore("harnessRoot"),
-	}
+	}, hygieneNames()...)
 })
 
 func findKey(name string) (key, bool) {

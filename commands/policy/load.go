@@ -45,7 +45,7 @@ func Path() string {
 }
 
 // Load reads the settings in file, or if that is "" in Path(), which may be
-// absent. A file with no sections belongs to feature, "guard" or "points".
+// absent. A file with no sections belongs to feature, a section's name.
 // Unless workspace is "", relative paths are taken from it and its
 // WorkspaceFile may add protections.
 //

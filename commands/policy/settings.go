@@ -18,8 +18,9 @@ const (
 
 // Settings holds every feature's settings.
 type Settings struct {
-	Guard  Guard
-	Points Points
+	Guard   Guard
+	Points  Points
+	Hygiene Hygiene
 	// Notices are remarks for the user about keys that were accepted but have no effect.
 	Notices []string
 }
@@ -58,8 +59,9 @@ type Points struct {
 // Default returns the settings that apply when there is no file.
 func Default() Settings {
 	return Settings{
-		Guard:  Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
-		Points: Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
+		Hygiene: defaultHygiene(),
+		Guard:   Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
+		Points:  Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
 	}
 }
 
@@ -84,7 +86,7 @@ func strictness(mode string) int {
 // protections returns the defaults, plus whatever in s protects more than they do.
 func (s Settings) protections() Settings {
 	safe := Default()
-	safe.Notices = s.Notices
+	safe.Notices, safe.Hygiene.AutoScan = s.Notices, false
 	if s.Guard.Mode == ModeBlock {
 		safe.Guard.Mode = ModeBlock
 	}

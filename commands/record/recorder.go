@@ -28,6 +28,8 @@ type Recorder struct {
 	Detach func(root, config string) error
 	// Collect, if set, has another process run a gc if one is due.
 	Collect func(config string) error
+	// Maintain, if set, has another process run hygiene's idle maintenance in a workspace.
+	Maintain func(root, config string) error
 	// Progress, if set, hears how far a point has got.
 	Progress func(step string, done, total int64)
 
@@ -43,6 +45,7 @@ type Recorder struct {
 	state    *live.State
 	secrets  []string // variables whose values are redacted, once they have been gathered
 
+	past       bool // the calls are history, of which the disk and the environment no longer tell
 	collecting bool // a gc has been started
 
 	mu     sync.Mutex
@@ -93,7 +96,7 @@ func (rec *Recorder) Reject(host receipts.Host, why error) {
 
 // Hook records a report. A failure is in the Answer, and never keeps a call from being judged.
 func (rec *Recorder) Hook(r *receipts.Report) {
-	if r.Fact == nil && r.Starting == nil && len(r.Ended) == 0 && len(r.Loads) == 0 {
+	if r.Fact == nil && r.Starting == nil && len(r.Ended) == 0 && len(r.Loads) == 0 && !r.WantsNews {
 		return
 	}
 	rec.report, rec.patience, rec.origin, rec.cwd = r, Patience(r), r.Origin, r.Cwd
@@ -113,6 +116,8 @@ func (rec *Recorder) Hook(r *receipts.Report) {
 		_, failure := rec.judge(r.Starting.ID, effectsCall(r.Starting), r.Starting.Background)
 		err = cmp.Or(err, failure)
 	case err != nil:
+	case r.WantsNews:
+		err = rec.news()
 	case r.Fact != nil:
 		err = rec.note(r.Fact)
 	case len(r.Ended) > 0:

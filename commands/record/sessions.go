@@ -1,6 +1,7 @@
 package record
 
 import (
+	"wakebook/commands/hygiene"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 )
@@ -36,6 +37,9 @@ func (rec *Recorder) note(fact events.Payload) error {
 	err := rec.finish(ends, plan, events.New(rec.origin, fact))
 	if err == nil && seal {
 		err = rec.rest()
+	}
+	if _, idle := fact.(events.TurnEnded); idle && rec.Maintain != nil && hygiene.Due(root, &rec.settings.Hygiene) {
+		_ = rec.Maintain(root, rec.Config) // maintenance is silent, and the next turn tries again
 	}
 	return err
 }

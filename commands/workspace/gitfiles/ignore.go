@@ -36,6 +36,9 @@ func parseIgnore(text string) (rules []ignoreRule) {
 	return rules
 }
 
+// Match reports whether a path matches a pattern, both split at their slashes. "**" spans any number of names.
+func Match(pattern, names []string) bool { return ignoreRule{names: pattern}.matches(names) }
+
 // matches backtracks only to the latest "**", so it takes at most len(rule.names)*len(names) steps.
 func (rule ignoreRule) matches(names []string) bool {
 	p, n, star, resume := 0, 0, -1, 0

@@ -1,0 +1,190 @@
+// Package hygiene finds what agents leave behind in a workspace, says what each file is worth, and
+// moves or deletes the ones that a plan names, in a way that can be taken back.
+//
+// A survey lists the workspace (walk.go), sets the protected files apart (protect.go) and assesses the
+// rest (assess.go). A scan records how a survey differs from the catalog. A plan fixes the files to act
+// on with their hashes, and a run acts on them between an intent event and an outcome event.
+package hygiene
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"wakebook/commands/points"
+	"wakebook/commands/policy"
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/journal/disk"
+	"wakebook/projections"
+)
+
+// Codes of an Error, and of a file that a run left alone.
+const (
+	ConfirmationRequired = "CONFIRMATION_REQUIRED"
+	PlanStalePolicy      = "PLAN_STALE_POLICY"
+	PlanExpired          = "PLAN_EXPIRED"
+	PlanUsed             = "PLAN_ALREADY_APPLIED"
+	InvalidDecision      = "INVALID_DECISION"
+	SourceChanged        = projections.SourceChanged
+	SourceMissing        = projections.SourceMissing
+	SymlinkRejected      = "SYMLINK_REJECTED"
+	PathEscape           = "PATH_ESCAPE"
+	IgnoreFileRejected   = "IGNORE_FILE_REJECTED"
+	IgnoreFileTooLarge   = "IGNORE_FILE_TOO_LARGE"
+	NowProtected         = "PROTECTED"
+	DestinationExists    = "DESTINATION_EXISTS"
+	ContentLost          = "CONTENT_LOST"
+	Interrupted          = "INTERRUPTED"
+	RootsOverlap         = "ROOTS_OVERLAP"
+	Disabled             = "DISABLED"
+	NotFound             = "NOT_FOUND"
+	Refused              = "REFUSED"
+	IOError              = "IO_ERROR"
+)
+
+// Error is a refusal, with a code for scripts.
+type Error struct{ Code, Message string }
+
+func (e *Error) Error() string { return e.Message }
+
+func refuse(code, format string, args ...any) *Error {
+	return &Error{code, fmt.Sprintf(format, args...)}
+}
+
+// Janitor looks after one workspace. It is not safe for concurrent use.
+type Janitor struct {
+	Keeper   *points.Keeper
+	Views    *projections.Store
+	Root     string // resolved
+	Settings policy.Settings
+
+	automatic bool              // no person asked
+	crash     func(step string) // set by tests, to stop a run between any two of its steps
+}
+
+func (j *Janitor) event(payload events.Payload) *events.Event {
+	return events.New(events.Origin{Workspace: j.Root}, payload)
+}
+
+func (j *Janitor) notify(format string, args ...any) {
+	if j.Keeper.Notify != nil {
+		j.Keeper.Notify(fmt.Sprintf(format, args...))
+	}
+}
+
+// lock waits for any other hygiene command in the workspace.
+func (j *Janitor) lock() (disk.Unlock, error) {
+	if err := j.Keeper.Journal.Create(); err != nil {
+		return nil, err
+	}
+	return disk.Lock(j.Keeper.Journal.LockPath("hygiene-" + points.Key(j.Root)))
+}
+
+// begin locks the workspace's hygiene, ends any run that was interrupted, and returns the catalog.
+func (j *Janitor) begin() (*projections.Catalog, disk.Unlock, error) {
+	unlock, err := j.lock()
+	if err != nil {
+		return nil, nil, err
+	}
+	catalog, err := j.Views.CatalogWithProvenance(j.Root)
+	if err == nil && catalog.OpenRun != "" {
+		if err = j.recover(catalog.Latest); err == nil {
+			catalog, err = j.Views.CatalogWithProvenance(j.Root)
+		}
+	}
+	if err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return catalog, unlock, nil
+}
+
+// rules is everything that decides what a survey finds, apart from the files and their history.
+type rules struct {
+	*policy.Hygiene
+	ignore          patterns
+	ignoreLines     []string
+	guarded, named  patterns // by the guard's settings, and by protectedNames and protectedExtensions
+	retain          patterns
+	discard, hinted patterns // by the user's settings, and by the workspace's
+	ours            []string // folders of our own in the workspace
+	archive         string   // relative if it is in the workspace
+	fingerprint     string
+}
+
+// rules reads the ignore file and checks that the folders which the settings name can be used together.
+func (j *Janitor) rules() (*rules, error) {
+	h := &j.Settings.Hygiene
+	switch {
+	case !h.Enabled:
+		return nil, refuse(Disabled, "hygiene is switched off by hygiene.enabled")
+	case workspace.Broad(j.Root):
+		return nil, refuse(Refused, "%s is too wide to be a workspace; name a project's folder", j.Root)
+	}
+	r := &rules{
+		Hygiene: h, named: rulePatterns(policy.Rules{Names: h.ProtectedNames, Extensions: h.ProtectedExtensions}),
+		retain: rulePatterns(h.Value.Retain), discard: rulePatterns(h.Value.Discard), hinted: rulePatterns(h.Value.WorkspaceDiscard),
+	}
+	var err error
+	if r.ignoreLines, err = j.readIgnoreFile(); err != nil {
+		return nil, err
+	}
+	var guarded []string
+	for _, path := range slices.Concat(j.Settings.Guard.ProtectedPaths, j.Settings.Guard.SensitivePaths) {
+		path = workspace.Resolve(path)
+		if rel, inside := workspace.Rel(j.Root, path); workspace.Within(path, j.Root) {
+			guarded = append(guarded, "**")
+		} else if inside {
+			guarded = append(guarded, "/"+rel)
+		}
+	}
+	r.ignore, r.guarded, r.fingerprint = compile(r.ignoreLines), compile(guarded), h.Fingerprint(r.ignoreLines, guarded)
+	return r, j.layOut(r)
+}
+
+func (j *Janitor) layOut(r *rules) error {
+	store := workspace.Resolve(j.Keeper.Journal.Path())
+	catalog, archive := workspace.Abs(j.Root, r.Catalog()), r.ArchiveRoot
+	switch {
+	case archive == "":
+		archive = filepath.Join(store, "quarantine", points.Key(j.Root))
+	case filepath.IsAbs(archive):
+		if err := rejectLink(archive); err != nil {
+			return err
+		}
+		archive = workspace.Resolve(archive)
+	default:
+		archive = workspace.Abs(j.Root, archive)
+	}
+	overlap := func(a, b string) bool { return workspace.Within(a, b) || workspace.Within(b, a) }
+	switch {
+	case workspace.Within(archive, j.Root):
+		return refuse(PathEscape, "archiveRoot %s is the workspace or holds it", archive)
+	case overlap(catalog, archive) || overlap(catalog, store):
+		return refuse(RootsOverlap, "catalogRoot %s overlaps the store or archiveRoot", r.Catalog())
+	}
+	r.archive, r.ours = archive, []string{r.Catalog()}
+	if rel, inside := workspace.Rel(j.Root, archive); inside && r.ArchiveRoot != "" {
+		if r.archive, r.ours = rel, append(r.ours, rel); len(r.ManagedRoots) > 0 && !slices.Contains(r.ManagedRoots, ".") && r.manages(rel) {
+			return refuse(RootsOverlap, "archiveRoot %s is inside a managed root", rel)
+		}
+	}
+	if slices.ContainsFunc(strings.Split(filepath.ToSlash(archive)+"/"+r.Catalog(), "/"), isMetadata) {
+		return refuse(PathEscape, "catalogRoot and archiveRoot cannot be inside a repository's own folder")
+	}
+	if rel, inside := workspace.Rel(j.Root, store); inside {
+		r.ours = append(r.ours, rel)
+	}
+	if to := r.Value.Organization.FileRoot; to != "" {
+		at := place{}
+		for name := range strings.SplitSeq(to, "/") {
+			at = r.enter(at, name)
+		}
+		if why := at.why; why != nil || at.source || at.fixtures {
+			return refuse(RootsOverlap, "fileRoot %s is in a protected folder", to)
+		}
+	}
+	return nil
+}
