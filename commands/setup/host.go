@@ -3,7 +3,6 @@ package setup
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 )
 
@@ -12,6 +11,7 @@ type Machine struct {
 	Home      string
 	Workspace string // whose project settings are looked at, and never changed
 	Binary    string // the absolute path that hosts are to run
+	System    string // the root of the system's disk, beneath which an administrator's settings lie
 	Getenv    func(string) string
 }
 
@@ -62,7 +62,11 @@ type Inspection struct {
 }
 
 // Log is a host's own record of one session.
-type Log struct{ Session, Path string }
+type Log struct {
+	Session, Path string
+	// Subagent, if set, reports whether the log is a subagent's, whose events are filed under its parent.
+	Subagent func() bool
+}
 
 // Level says how much a finding matters.
 type Level string
@@ -86,11 +90,7 @@ type Finding struct {
 
 // Installed reports whether a host's folder exists or its program is on the PATH.
 func Installed(folder, program string) bool {
-	if exists(folder) {
-		return true
-	}
-	_, err := exec.LookPath(program)
-	return err == nil
+	return exists(folder) || Runnable(program) != ""
 }
 
 func exists(path string) bool {
