@@ -3,7 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +13,10 @@ import (
 	"wakebook/commands/store"
 	"wakebook/commands/workspace"
 	"wakebook/events"
+	"wakebook/projections"
+	"wakebook/projections/listing"
 	"wakebook/projections/live"
+	"wakebook/replay"
 )
 
 func forgetVerb(c *context) *cli.Command {
@@ -22,7 +25,7 @@ func forgetVerb(c *context) *cli.Command {
 		Description: "Without --confirm it only shows what it would do. No file in a workspace is touched.",
 		Flags: []cli.Flag{
 			listFlag("path", "erase every stored version at or beneath `PATH`, and keep it out of new points"),
-			listFlag("session", "erase the session `ID`, and the content that only its points hold"),
+			listFlag("session", "erase the session `ID`, and what it wrote that only its points hold"),
 			listFlag("event", "erase the event with that `ID` or sequence number"),
 			switchFlag("lift", "with --path: let points capture it again"),
 			switchFlag("confirm", "erase it"),
@@ -64,27 +67,30 @@ func (c *context) forget(ctx *cli.Context) (err error) {
 		}
 	}
 	if ctx.Bool("lift") {
-		return c.lift(f)
+		return c.lift(h, f)
 	}
-	debug.SetGCPercent(lean)
+	if f.Path != "" && (workspace.Broad(f.Path) || f.Path != h.root && workspace.Within(f.Path, h.root)) {
+		return refused("name each workspace, or the paths in it", "%s lies above whole workspaces: all their stored content would go, and nothing beneath it would be protected again", f.Path)
+	}
+	paceCollector()
 	done, err := f.Run(c.journal)
 	if err != nil {
 		return err
 	}
-	c.printForgotten(f, done, h.settings.Guard.AuditPath)
+	c.printForgotten(h, f, done)
 	if f.Confirm && len(done.Shared)+len(done.Damaged) > 0 {
 		return exitCode(exitRefused)
 	}
 	return nil
 }
 
-func (c *context) lift(f store.Forget) error {
+func (c *context) lift(h *here, f store.Forget) error {
 	lifted, err := store.Lift(c.journal, f.Path, f.Confirm)
 	if err != nil {
 		return err
 	}
 	if c.json {
-		c.print(object{"applied": f.Confirm, "lifted": texts(lifted)})
+		c.print(object{"applied": f.Confirm, "workspace": events.Text(h.root), "lifted": h.spellAll(lifted)})
 		return nil
 	}
 	for _, path := range lifted {
@@ -106,6 +112,22 @@ func texts(all []string) []events.Text {
 	return out
 }
 
+// spell returns an absolute path relative to the workspace, if it lies in it.
+func (h *here) spell(path string) events.Text {
+	if rel, inside := workspace.Rel(h.root, path); inside {
+		return events.Text(rel)
+	}
+	return events.Text(path)
+}
+
+func (h *here) spellAll(paths []string) []events.Text {
+	out := make([]events.Text, len(paths))
+	for i, path := range paths {
+		out[i] = h.spell(path)
+	}
+	return out
+}
+
 // copyJSON is a place outside the store that may still hold what was erased.
 type copyJSON struct {
 	Kind string       `json:"kind"`
@@ -113,22 +135,23 @@ type copyJSON struct {
 	Time *events.Time `json:"time,omitempty"`
 }
 
-func (c *context) printForgotten(f store.Forget, done *store.Forgotten, auditPath string) {
+func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten) {
 	var copies []copyJSON
 	for _, export := range done.Exports {
 		copies = append(copies, copyJSON{"export", events.Text(export.File), &export.Time})
 	}
-	if auditPath != "" && done.Events > 0 {
+	if auditPath := h.settings.Guard.AuditPath; auditPath != "" && done.Events > 0 {
 		copies = append(copies, copyJSON{Kind: "audit", Path: events.Text(auditPath)})
 	}
 	if c.json {
 		out := object{
 			"applied": f.Confirm, "events": done.Events, "droppedVersions": done.Contents, "expiredPoints": done.Points, "tornCopies": done.Torn,
-			"shared": texts(done.Shared), "damaged": list(done.Damaged), "copies": list(copies),
+			"workspace": events.Text(h.root), "wholeWorkspaces": texts(done.Workspaces), "lastVersions": h.spellAll(done.Last), "spared": h.spellAll(done.Spared),
+			"shared": h.spellAll(done.Shared), "damaged": list(done.Damaged), "copies": list(copies),
 		}
 		switch {
 		case f.Path != "":
-			out["path"] = events.Text(f.Path)
+			out["path"] = h.spell(f.Path)
 		case done.Event != nil:
 			out["event"] = done.Event.ID
 		default:
@@ -152,11 +175,33 @@ func (c *context) printForgotten(f store.Forget, done *store.Forgotten, auditPat
 		c.out.Line(verb, "event ", ui.Bold.Of(done.Event.ID.String()), ": ", phrase(string(done.Event.Type), when(!f.Confirm, text)))
 	default:
 		c.out.Line(verb, "session ", ui.Bold.Of(done.Session), ": ", ui.Count(done.Events, "event"), ", and ",
-			ui.Count(done.Contents, "stored version"), " that only its points hold, which expires ", ui.Count(done.Points, "point"), ".")
+			ui.Count(done.Contents, "stored version"), " that it wrote and only its points hold, which expires ", ui.Count(done.Points, "point"), ".")
 	}
+	c.printPaths(ui.Red.Of("  the whole workspace: "), done.Workspaces, "")
+	var gone, present []string
+	for _, path := range done.Last {
+		if _, err := os.Lstat(path); err != nil {
+			gone = append(gone, path)
+		} else {
+			present = append(present, path)
+		}
+	}
+	c.printPaths(ui.Red.Of("  the last copy of: "), gone, ", which is no longer on disk")
+	c.printPaths(ui.Yellow.Of("  the last copy of: "), present, ", as it was before it was deleted or left out of points")
+	c.printPaths(ui.Yellow.Of("  kept: "), done.Spared, `, in a version not known to be the session's work; "forget --path" erases it`)
 	c.printRemains(done, copies)
 	if !f.Confirm {
 		c.hint("nothing was changed; add --confirm to do it, which cannot be undone")
+	}
+}
+
+// printPaths prints a line for each of the first few paths.
+func (c *context) printPaths(label ui.Cell, paths []string, note string) {
+	for _, path := range paths[:min(len(paths), defaultLimit)] {
+		c.out.Line(label, path, note)
+	}
+	if more := len(paths) - defaultLimit; more > 0 {
+		c.out.Line("  and ", ui.Count(more, "more path"), "; --json lists all")
 	}
 }
 
@@ -164,12 +209,7 @@ func (c *context) printRemains(done *store.Forgotten, copies []copyJSON) {
 	if done.Torn > 0 {
 		c.out.Line("  with it: ", ui.Count(done.Torn, "unfinished write"), " in journal/torn")
 	}
-	for _, path := range done.Shared[:min(len(done.Shared), defaultLimit)] {
-		c.out.Line(ui.Red.Of("  NOT erased: "), "the same content is kept for ", path)
-	}
-	if more := len(done.Shared) - defaultLimit; more > 0 {
-		c.out.Line("  and for ", ui.Count(more, "more path"))
-	}
+	c.printPaths(ui.Red.Of("  NOT erased: "), done.Shared, " has the same content, which is kept for it")
 	for _, file := range done.Damaged {
 		c.out.Line(ui.Red.Of("  NOT cleared: "), file, " in the store is damaged, and may still hold it")
 	}
@@ -196,6 +236,25 @@ func (c *context) finishForget(state *live.State) {
 	}
 }
 
+// withForgotten adds to what a point left out the paths that have been forgotten since it was taken.
+func (h *here) withForgotten(left []replay.Left, p *projections.Point) []replay.Left {
+	if p == nil {
+		return left
+	}
+	for _, path := range h.Live.Forgotten(h.root, p.Seq) {
+		listed := slices.ContainsFunc(left, func(l replay.Left) bool { return string(l.Path) == path })
+		if _, err := os.Lstat(workspace.Abs(h.root, path)); err == nil && !listed {
+			left = append(left, replay.Left{Path: events.Text(path), Reason: replay.Explain(events.SkipForgotten), Why: events.SkipForgotten})
+		}
+	}
+	return left
+}
+
+// erased reports whether forget has taken a path out of a point, which may be nil.
+func (h *here) erased(p *projections.Point, path string) bool {
+	return p != nil && listing.NewScope(h.Live.Forgotten(h.root, p.Seq)...).Covers(path)
+}
+
 // describeErasure says in a few words what a forget was of.
 func describeErasure(started events.ForgetStarted) string {
 	switch {
@@ -210,6 +269,17 @@ func describeErasure(started events.ForgetStarted) string {
 // describeUpkeep is describe for the events of gc and forget.
 func describeUpkeep(e *events.Event) string {
 	switch e.Type {
+	case events.TypePointsExpired:
+		var spans []string
+		for _, r := range payload[events.PointsExpired](e).Ranges {
+			spans = append(spans, fmt.Sprint(r.First)+when(r.Last != r.First, fmt.Sprint("-", r.Last)))
+		}
+		return events.Cut("the points among events "+strings.Join(spans, ", "), maxShown)
+	case events.TypeForgetLifted:
+		return "points capture " + payload[events.ForgetLifted](e).Path + " again"
+	case events.TypeForgetFinished:
+		left := payload[events.ForgetFinished](e).Left
+		return when(left > 0, ui.Count(left, "damaged file")+" not cleared")
 	case events.TypeContentDropped:
 		dropped := payload[events.ContentDropped](e)
 		return ui.Count(len(dropped.Hashes), "file version") + ", by " + dropped.Reason

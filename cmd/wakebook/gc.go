@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -10,9 +9,6 @@ import (
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/store"
 )
-
-// lean is the garbage, in percent, that gc and forget let gather. They hold a row for every stored version.
-const lean = 40
 
 func gcVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
@@ -36,7 +32,7 @@ func gcVerb(c *context) *cli.Command {
 		if err := c.open(); err != nil {
 			return err
 		}
-		debug.SetGCPercent(lean)
+		paceCollector()
 		g := store.GC{Limits: settings.Points, DryRun: ctx.Bool("dry-run"), Automatic: ctx.Bool("if-due"), Progress: c.bar.Step("reading")}
 		done, err := g.Run(c.journal)
 		if c.bar.Clear(); err != nil {

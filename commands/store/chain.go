@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 
+	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections/listing"
 )
@@ -38,6 +39,9 @@ type version struct {
 	first, last int32       // places in the chain's points
 	seen        int32       // the last point that listed it
 	gone        events.Time // when the path was found deleted or no longer held, if no version took its place
+	writer      int32       // the session that is known to have written it, by its number in the history, or 0
+	spared      bool        // a plan keeps it, whatever becomes of its points
+	released    bool        // a plan gives it up, though its points are wanted
 	follows     bool        // it is not the first at its path
 	buried      bool        // forget has taken it out of its points
 }
@@ -89,6 +93,9 @@ func (n *node) path() string {
 	return listing.Join(n.parent.path(), n.name)
 }
 
+// path returns the absolute path of v.
+func (c *chain) path(v *version) string { return workspace.Abs(c.root, v.node.path()) }
+
 // search returns the place of the first point at or after event seq.
 func (c *chain) search(seq uint64) int {
 	return sort.Search(len(c.points), func(i int) bool { return c.points[i].seq >= seq })
@@ -106,10 +113,11 @@ func (c *chain) add(e *events.Event, info *events.PointInfo, parts []part) {
 		p.reached = max(p.time, c.points[at-1].reached)
 	}
 	c.points = append(c.points, p)
-	for _, part := range parts {
-		for i := range part.entries {
-			c.apply(&part.entries[i])
+	for n := range parts {
+		for i := range parts[n].entries {
+			c.apply(&parts[n].entries[i])
 		}
+		parts[n].entries = nil // a full listing may be large
 	}
 	if info.Full {
 		c.open = slices.DeleteFunc(c.open, func(i int32) bool {
@@ -155,7 +163,7 @@ func (c *chain) apply(e *entry) {
 			v.gone = 0
 		}
 	}
-	c.versions = append(c.versions, version{node: n, content: e.content, first: first, last: stillOpen, seen: at, follows: n.version != none})
+	c.versions = append(c.versions, version{node: n, content: e.content, first: first, last: stillOpen, seen: at, writer: e.writer, follows: n.version != none})
 	n.version, n.deleted = int32(len(c.versions)-1), false
 	c.open = append(c.open, n.version)
 }

@@ -32,6 +32,10 @@ type Forgotten struct {
 	Events  int           // replaced with stubs
 	Torn    int           // copies of unfinished writes that go with them
 
+	Workspaces []string // those that lie wholly at or beneath the path
+	Last       []string // files that were deleted, or that points no longer hold, whose last version goes
+	Spared     []string // files with a version that only the session's points hold, and that stays because it is not known to be the session's work
+
 	Shared  []string // other paths that have content of the forgotten one, which therefore stays
 	Damaged []string // files of the store that may still hold it
 	Exports []Copy
@@ -67,7 +71,7 @@ func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case f.Path != "" && len(job.h.bury(f.Path)) == 0 && !exists(f.Path):
+	case f.Path != "" && job.h.bury(f.Path, nil) == 0 && !exists(f.Path):
 		return nil, &projections.UnknownError{What: "file or stored version at", Name: f.Path}
 	case f.Path == "" && job.Events == 0:
 		return &job.Forgotten, nil
@@ -92,6 +96,9 @@ func exists(path string) bool {
 func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
+
+// HoldOffForget keeps a forget from starting until the result is called, so that an import cannot undo one.
+func HoldOffForget(j *journal.Journal) (release func()) { return j.Share(upkeepLock) }
 
 // lockUpkeep waits for any gc or forget, and finishes a forget that was interrupted.
 func lockUpkeep(j *journal.Journal) (disk.Unlock, error) {
@@ -231,36 +238,68 @@ func (f *forgetting) finished() *events.Event {
 	return events.New(events.Origin{}, events.ForgetFinished{Left: len(f.Damaged)}).CausedBy(f.intent.ID)
 }
 
-// decide returns the content to drop, and notes the other paths that keep some of it.
+// decide returns the content to drop, and notes the paths that a person should hear of.
 func (f *forgetting) decide() Loss {
-	now := events.Now()
-	f.chosen = map[int32]bool{}
-	switch {
-	case f.target.Event != 0:
+	if f.target.Event != 0 {
 		return Loss{}
-	case f.target.Path != "":
-		for _, v := range f.h.bury(f.target.Path) {
-			f.chosen[v.content] = true
-		}
-		f.Shared = f.sharers(now)
-	default:
-		f.releaseSession()
 	}
-	return f.h.giveUp(now, events.DroppedByForget, func(i int) bool { return f.chosen[int32(i)] })
+	now, last := events.Now(), map[*version]*chain{}
+	f.chosen = map[int32]bool{}
+	choose := func(c *chain, v *version) {
+		if f.chosen[v.content] = true; v.gone != 0 {
+			last[v] = c
+		}
+	}
+	if f.target.Path != "" {
+		f.h.bury(f.target.Path, choose)
+		f.Shared = f.sharers(now)
+		for _, c := range f.h.chains {
+			if workspace.Within(f.target.Path, c.root) {
+				f.Workspaces = union(f.Workspaces, []string{c.root})
+			}
+		}
+	} else {
+		f.releaseSession(now, choose)
+	}
+	loss := f.h.giveUp(now, events.DroppedByForget, func(i int) bool { return f.chosen[int32(i)] })
+	for v, c := range last {
+		if loss.doomed[v.content] {
+			f.Last = append(f.Last, c.path(v))
+		}
+	}
+	f.Last = union(f.Last, nil)
+	return loss
 }
 
-func (f *forgetting) releaseSession() {
+// releaseSession chooses the versions that the session wrote and that only its points hold. What else they
+// alone hold is somebody's work that the session overwrote or deleted, or may be, and so is spared.
+func (f *forgetting) releaseSession(now events.Time, choose func(*chain, *version)) {
+	var writer int32 = none
+	for session, number := range f.h.writers {
+		if f.stubs.forgets(session) {
+			writer = number
+		}
+	}
 	for _, c := range f.h.chains {
 		own := c.tally(func(_ int, p *point) bool {
 			p.released = f.stubs.forgets(p.session) && (f.intent == nil || p.seq < f.intent.Seq)
 			return p.released
 		})
+		kept := f.h.keeping(c, now)
 		for i := range c.versions {
-			if v := &c.versions[i]; own.any(c.span(v)) {
-				v.gone, f.chosen[v.content] = 0, true
+			switch v := &c.versions[i]; {
+			case v.buried || !own.any(c.span(v)) || kept.any(c.span(v)):
+			case v.writer == writer:
+				choose(c, v)
+				v.released = true
+			default:
+				if v.spared = true; !f.h.contents[v.content].dropped {
+					f.Spared = append(f.Spared, c.path(v))
+				}
 			}
 		}
 	}
+	f.Spared = union(f.Spared, nil)
 }
 
 // sharers returns the paths that are kept and have one of the chosen contents.
@@ -281,7 +320,7 @@ func (f *forgetting) sharers(now events.Time) []string {
 	paths := map[string]bool{}
 	f.h.eachNeeded(now, func(in *chain, v *version) {
 		if c := &f.h.contents[v.content]; !c.dropped && sizes[c.size] && names[keyedName(c)] {
-			paths[workspace.Abs(in.root, v.node.path())] = true
+			paths[in.path(v)] = true
 		}
 	})
 	return slices.Sorted(maps.Keys(paths))

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -161,7 +160,7 @@ func (h *history) sweep(packs *blobs.Inventory, s blobs.Sweep) error {
 			return err
 		}
 		if len(h.damaged) > 0 && !spared {
-			packs.KeepAllBut(maps.Keys(h.byHash))
+			packs.KeepAllBut(h.named)
 			spared = true
 		}
 		// What has been read may be a dead writer's, and not on disk yet.

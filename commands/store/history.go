@@ -20,7 +20,9 @@ type history struct {
 	progress func(done, total int64)
 
 	contents []content
-	byHash   map[events.Hash]int32
+	byHash   hashIndex
+	writers  map[string]int32            // a number from 1 for each session that has written a file
+	tidied   map[events.Hash]events.Time // when hygiene last set out to remove a file with that content
 	chains   []*chain
 	tips     map[uint64]*chain // by the sequence number of the last point
 	current  map[string]*chain // by root: the one that the next point extends
@@ -52,6 +54,7 @@ type entry struct {
 	path    string
 	ctime   events.Time
 	content int32 // or none
+	writer  int32 // or 0
 	lists   bool  // a folder whose contents stay in the tree
 	file    bool  // perhaps one that was left out
 }
@@ -60,7 +63,8 @@ const none = -1
 
 func newHistory(j *journal.Journal) *history {
 	return &history{
-		j: j, byHash: map[events.Hash]int32{}, tips: map[uint64]*chain{}, current: map[string]*chain{}, restores: map[events.ID]unfinished{},
+		j: j, writers: map[string]int32{}, tidied: map[events.Hash]events.Time{},
+		tips: map[uint64]*chain{}, current: map[string]*chain{}, restores: map[events.ID]unfinished{},
 	}
 }
 
@@ -120,6 +124,14 @@ func (h *history) fold(e *events.Event) bool {
 		})
 	case events.TypeRestoreFinished:
 		delete(h.restores, e.Cause)
+	case events.TypeHygieneStarted:
+		return when(e, func(p *events.HygieneStarted) {
+			for _, step := range p.Steps {
+				if p.Restores == "" && (step.Effect == events.Removed || step.Effect == events.Archived) {
+					h.tidied[step.Hash] = e.Time
+				}
+			}
+		})
 	case events.TypeWorkspaceMoved:
 		return when(e, func(p *events.WorkspaceMoved) { h.move(p.From, e.Workspace) })
 	case events.TypePointsExpired:
@@ -127,26 +139,29 @@ func (h *history) fold(e *events.Event) bool {
 	case events.TypeContentDropped:
 		return when(e, func(p *events.ContentDropped) {
 			for _, hash := range p.Hashes {
-				h.contents[h.intern(hash)].dropped = true
+				i := h.intern(hash)
+				h.contents[i].dropped = true
 			}
 		})
 	case events.TypeForgetStarted:
 		return when(e, func(p *events.ForgetStarted) {
 			if p.Path != "" {
-				h.bury(p.Path)
+				h.bury(p.Path, nil)
 			}
 		})
 	}
 	return true
 }
 
-func (h *history) intern(hash events.Hash) int32 {
-	i, ok := h.byHash[hash]
-	if !ok {
-		i = int32(len(h.contents))
-		h.byHash[hash], h.contents = i, append(h.contents, content{hash: hash})
+// writer returns the number of the session whose call made a change, or 0.
+func (h *history) writer(e *events.Entry) int32 {
+	if e.Attribution != events.ByCall || e.Session == "" {
+		return 0
 	}
-	return i
+	if h.writers[e.Session] == 0 {
+		h.writers[e.Session] = int32(len(h.writers) + 1)
+	}
+	return h.writers[e.Session]
 }
 
 func (h *history) addPart(seq uint64, entries []events.Entry) {
@@ -154,7 +169,7 @@ func (h *history) addPart(seq uint64, entries []events.Entry) {
 	for i := range entries {
 		e := &entries[i]
 		p.entries[i] = entry{
-			path: e.Path, ctime: events.Time(e.Ctime / 1000), content: none, file: e.Kind == events.File,
+			path: e.Path, ctime: events.Time(e.Ctime / 1000), content: none, writer: h.writer(e), file: e.Kind == events.File,
 			lists: e.Kind == events.Dir && (e.Skipped == "" || e.Skipped == events.SkipPending),
 		}
 		if e.Kind == events.File && e.Held() {
@@ -219,8 +234,8 @@ func (h *history) expire(root string, ranges []events.SeqRange) {
 	}
 }
 
-// bury takes every version at or beneath an absolute path out of the points so far, and returns them.
-func (h *history) bury(path string) (buried []*version) {
+// bury takes every version at or beneath an absolute path out of the points so far, and counts them. visit may be nil.
+func (h *history) bury(path string, visit func(*chain, *version)) (buried int) {
 	for _, c := range h.chains {
 		rel, ok := events.ForgottenIn(c.root, path)
 		if !ok {
@@ -230,7 +245,9 @@ func (h *history) bury(path string) (buried []*version) {
 		for i := 0; top != nil && i < len(c.versions); i++ {
 			if v := &c.versions[i]; v.node.under(top) {
 				v.buried, v.last = true, min(v.last, int32(len(c.points)-1))
-				buried = append(buried, v)
+				if buried++; visit != nil {
+					visit(c, v)
+				}
 			}
 		}
 	}

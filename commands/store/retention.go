@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"sort"
 	"time"
 
 	"wakebook/events"
@@ -15,11 +14,6 @@ const (
 	day = 24 * time.Hour
 	// recent is how long every point is kept, and how long undo points and deleted files are protected.
 	recent = 7 * day
-
-	// churnShare: a file churns if its in-between versions come to one part in so many of the limit.
-	churnShare = 100
-	// slackShare: over the limit, one part in so many of it is freed as well, so that the next gc is not due at once.
-	slackShare = 10
 
 	itemsPerEvent = 16 << 10
 )
@@ -38,9 +32,9 @@ func (h *history) protects(c *chain, i int, now events.Time) bool {
 	return false
 }
 
-// keeping counts the points of c that must stay restorable.
+// keeping counts the points of c whose content is wanted. One that has expired still gives back the files that it has left.
 func (h *history) keeping(c *chain, now events.Time) tally {
-	return c.tally(func(i int, p *point) bool { return !p.expired && (!p.released || h.protects(c, i, now)) })
+	return c.tally(func(i int, p *point) bool { return !p.released || h.protects(c, i, now) })
 }
 
 // eachNeeded visits the versions whose content must stay.
@@ -48,12 +42,14 @@ func (h *history) eachNeeded(now events.Time, visit func(*chain, *version)) {
 	for _, c := range h.chains {
 		kept := h.keeping(c, now)
 		for i := range c.versions {
-			if v := &c.versions[i]; !v.buried && (kept.any(c.span(v)) || v.gone != 0 && now.Sub(v.gone) <= recent) {
+			if v := &c.versions[i]; !v.buried && !v.released && (v.spared || kept.any(c.span(v)) || v.justGone(now)) {
 				visit(c, v)
 			}
 		}
 	}
 }
+
+func (v *version) justGone(now events.Time) bool { return v.gone != 0 && now.Sub(v.gone) <= recent }
 
 // needed says of each content whether it must stay.
 func (h *history) needed(now events.Time) []bool {
@@ -79,6 +75,7 @@ func (h *history) hashes(chosen func(i int) bool) iter.Seq[events.Hash] {
 }
 
 // releaseByAge lets go of the points that are too old, or that thinning passes over.
+// What hygiene took out of a workspace is spared for the whole term.
 func (h *history) releaseByAge(now events.Time, keep time.Duration) {
 	date := func(p *point) string { return p.time.UTC().Local().Format(time.DateOnly) }
 	for _, c := range h.chains {
@@ -97,6 +94,11 @@ func (h *history) releaseByAge(now events.Time, keep time.Duration) {
 			tooOld := now.Sub(max(p.time, next.time)) > keep
 			p.released = tooOld || !landmark && now.Sub(p.time) > recent
 		}
+		for i := range c.versions {
+			v := &c.versions[i]
+			at, ok := h.tidied[h.contents[v.content].hash]
+			v.spared = ok && now.Sub(at) <= max(keep, recent)
+		}
 	}
 }
 
@@ -104,36 +106,6 @@ func (h *history) releaseByAge(now events.Time, keep time.Duration) {
 type stretch struct {
 	*chain
 	from, to int
-}
-
-// releaseBySize lets go of further points if what is needed is over the limit,
-// and returns the size of what is needed then.
-func (h *history) releaseBySize(now events.Time, limit int64, measure func(iter.Seq[events.Hash]) int64) int64 {
-	size := func() int64 {
-		needed := h.needed(now)
-		return measure(h.hashes(func(i int) bool { return needed[i] }))
-	}
-	if size := size(); size <= limit {
-		return size
-	}
-	steps := append(h.churn(now, limit/churnShare), h.oldestFirst()...)
-	byAge := map[*chain][]point{}
-	for _, c := range h.chains {
-		byAge[c] = slices.Clone(c.points)
-	}
-	after := func(n int) int64 {
-		for c, points := range byAge {
-			copy(c.points, points)
-		}
-		eachPoint(steps[:n], func(p *point) { p.released = true })
-		return size()
-	}
-	// If the slack cannot be had, nothing is given up for its sake.
-	target := limit - limit/slackShare
-	if after(len(steps)) > target {
-		target = limit
-	}
-	return after(sort.Search(len(steps), func(n int) bool { return after(n) <= target }))
 }
 
 // eachPoint visits the points in some stretches, once each.
@@ -158,59 +130,23 @@ func eachPoint(stretches []stretch, visit func(*point)) {
 	}
 }
 
-// churn returns the points that hold each in-between version of the files whose
-// such versions come to least bytes or more: the heaviest file first, and its oldest version first.
-func (h *history) churn(now events.Time, least int64) (steps []stretch) {
-	type candidate struct {
-		*chain
-		*version
-	}
-	var candidates []candidate
-	weight := map[*node]int64{}
-	for _, c := range h.chains {
-		kept, protected := h.keeping(c, now), c.tally(func(i int, _ *point) bool { return h.protects(c, i, now) })
-		for i := range c.versions {
-			v := &c.versions[i]
-			if v.follows && v.last != stillOpen && v.gone == 0 && !v.buried && kept.any(c.span(v)) && !protected.any(c.span(v)) {
-				candidates = append(candidates, candidate{c, v})
-				weight[v.node] += h.contents[v.content].size
-			}
-		}
-	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(weight[b.node], weight[a.node]) })
-	for _, c := range candidates {
-		if from, to := c.span(c.version); weight[c.node] >= least {
-			steps = append(steps, stretch{c.chain, from, to})
-		}
-	}
-	return steps
-}
-
-func (h *history) oldestFirst() (steps []stretch) {
-	for _, c := range h.chains {
-		for i, p := range c.points {
-			if !p.expired && !p.released {
-				steps = append(steps, stretch{c, i, i + 1})
-			}
-		}
-	}
-	slices.SortFunc(steps, func(a, b stretch) int { return cmp.Compare(a.points[a.from].seq, b.points[b.from].seq) })
-	return steps
-}
-
 // Loss is what is given up.
 type Loss struct {
 	Points   int // that expire
 	Contents int // distinct versions of files
 
 	events []*events.Event
+	doomed []bool // by content
 }
 
 // giveUp returns the loss of the chosen contents that are not needed. Its events
 // expire the points first, so that a crash between them leaves no point without its content.
 func (h *history) giveUp(now events.Time, reason string, chosen func(i int) bool) (loss Loss) {
-	needed := h.needed(now)
-	doomed := func(i int) bool { return !needed[i] && !h.contents[i].dropped && chosen(i) }
+	loss.doomed = h.needed(now)
+	for i, needed := range loss.doomed {
+		loss.doomed[i] = !needed && !h.contents[i].dropped && chosen(i)
+	}
+	doomed := func(i int) bool { return loss.doomed[i] }
 	var holders []stretch
 	byRoot := map[string][]*point{}
 	for _, c := range h.chains {

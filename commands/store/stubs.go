@@ -40,14 +40,14 @@ func (s *stubber) forgets(session string) bool {
 }
 
 // essential reports whether the store goes by events of a type for ever: without
-// one, a restore would run again, a grant come back, or a loss go unexplained.
+// one, a restore would run again, a grant come back, a loss go unexplained, or a file that hygiene removed be lost.
 func essential(t events.Type) bool {
 	family, _, _ := strings.Cut(string(t), ".")
 	switch family {
 	case "restore", "workspace", "root", "points", "content", "gc", "forget":
 		return true
 	}
-	return false
+	return t == events.TypeHygieneStarted || t == events.TypeHygieneFinished
 }
 
 // stub returns what is left of e, or nil if e has nothing to lose.
@@ -65,7 +65,11 @@ func (s *stubber) stub(e *events.Event) *events.Event {
 		if fact, ok := events.FactOf(e); ok && s.Event != 0 { // a session has its tombstone
 			erased.Fact = fact[:]
 		}
-		return &events.Event{Type: erased.EventType(), Version: 1, Data: events.Marshal(erased)}
+		stub := &events.Event{Type: erased.EventType(), Version: 1, Data: events.Marshal(erased)}
+		if s.verdict.Read(e) && string(s.verdict.Decision) == events.ApprovedDispatch && !e.Cause.IsZero() {
+			stub.Workspace = e.Workspace // where the approval that is its cause stays used up
+		}
+		return stub
 	}
 	origin, payload := e.Origin, s.scrub(e, own)
 	if own {

@@ -118,7 +118,7 @@ func (v Verification) Run(j *journal.Journal) (*Verified, error) {
 
 func (v Verification) unchecked(r *journal.Report, contents int) (notes []string) {
 	if r.Events > r.Sealed {
-		notes = append(notes, fmt.Sprintf(`the last %d events are not sealed yet, so only their checksums were checked; "wakebook seal" seals them`, r.Events-r.Sealed))
+		notes = append(notes, unsealed(r.Events-r.Sealed))
 	}
 	if r.TornBytes > 0 {
 		notes = append(notes, fmt.Sprintf("the journal ends with %d bytes of a write that never finished; the next write sets them aside", r.TornBytes))
@@ -133,4 +133,11 @@ func (v Verification) unchecked(r *journal.Report, contents int) (notes []string
 		notes = append(notes, "no seal from elsewhere was given (--against), so a log that was rewritten and signed again with this store's key would pass")
 	}
 	return notes
+}
+
+func unsealed(n uint64) string {
+	if n == 1 {
+		return `the last event is not sealed yet, so only its checksum was checked; "wakebook seal" seals it`
+	}
+	return fmt.Sprintf(`the last %d events are not sealed yet, so only their checksums were checked; "wakebook seal" seals them`, n)
 }

@@ -18,6 +18,7 @@ import (
 const (
 	smallPack  = 8 << 20   // smaller ones are merged
 	fullPack   = 64 << 20  // a merged pack is ended at this size
+	fullRows   = 64 << 10  // or at this many objects, which bounds the memory that writing it takes
 	roundBytes = 256 << 20 // copied before the packs that held it are deleted
 	roundPacks = 2048      // deleted while hooks wait
 	wasteShare = 8         // a pack is rewritten once one part in so many is waste
@@ -42,6 +43,7 @@ type Sweep struct {
 // Run copies what is kept out of the packs that it means to delete, without
 // hindering anyone. It deletes a pack only while it is alone with the content and
 // all that is kept of the pack has another copy. It can be killed at any moment.
+// Afterwards the inventory can tell only of packs.
 func (s Sweep) Run(v *Inventory) error {
 	s.Inventory, s.moved, s.erased = v, make([]bool, len(v.objects)), make([]bool, len(v.objects))
 	for _, h := range s.Erase {
@@ -63,7 +65,8 @@ func (s Sweep) Run(v *Inventory) error {
 		}
 		v.passOn()
 	}
-	// The next hook need not make the index again.
+	// The next hook need not make the index again. That takes as much memory as the rows, which are done with.
+	v.objects, v.chunks = nil, nil
 	_, _, err := v.store.candidates(events.Hash{}, false)
 	return err
 }
@@ -90,7 +93,7 @@ func (s *Sweep) choose() (round []*packInfo) {
 		case p.later || p.damaged && !erases:
 		case keep == 0 || waste > 0 && (s.Thorough || erases || waste*wasteShare >= p.size):
 			round = append(round, p)
-		case p.size < smallPack:
+		case p.size < smallPack && len(p.rows) < fullRows:
 			small = append(small, p)
 		}
 	}
@@ -134,7 +137,7 @@ func (s *Sweep) copyOut(round []*packInfo) error {
 	})
 	for len(places) > 0 {
 		n := 0
-		for size := int64(0); n < len(places) && size < fullPack; n++ {
+		for size := int64(0); n < min(len(places), fullRows) && size < fullPack; n++ {
 			size += s.objects[places[n]].cost()
 		}
 		if err := s.writePack(places[:n]); err != nil {

@@ -139,3 +139,20 @@ func TestAPackWithADamagedTableIsRewrittenOnlyToErase(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackFullOfTinyObjectsIsEndedAndNotMergedAgain(t *testing.T) {
+	s := newStore(t)
+	files := make([][]byte, fullRows+1)
+	for i := range files {
+		files[i] = noise(i, 8)
+	}
+	keep := append(put(s, files[:10]...), put(s, files[10:]...)...)
+	packs := func() []string {
+		sweep(s, Sweep{}, keep, nil)
+		return must(filepath.Glob(s.j.Path("blobs", "*")))
+	}
+	if first, second := packs(), packs(); len(first) != 2 || !slices.Equal(first, second) {
+		t.Errorf("the packs were %v, and then %v", first, second)
+	}
+	wantContent(t, s, keep[fullRows], files[fullRows])
+}

@@ -136,25 +136,32 @@ func (t *table) page(n int) ([]object, error) {
 	if page := t.pages[n].Load(); page != nil {
 		return *page, nil
 	}
-	page := make([]object, min(rowsPerPage, t.rows-n*rowsPerPage))
-	b := make([]byte, len(page)*rowSize+disk.SumSize)
+	page, err := t.readPage(n, nil)
+	if err == nil {
+		t.pages[n].Store(&page)
+	}
+	return page, err
+}
+
+// readPage appends the rows of page n in the file, or none if it is damaged.
+func (t *table) readPage(n int, objects []object) ([]object, error) {
+	rows := min(rowsPerPage, t.rows-n*rowsPerPage)
+	b := make([]byte, rows*rowSize+disk.SumSize)
 	if _, err := t.file.ReadAt(b, t.start+int64(n)*pageSize); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return objects, err
 	}
 	b, ok := disk.Checked(b)
 	if !ok {
-		return nil, fmt.Errorf("%s: %w", t.file.Name(), errBadTable)
+		return objects, fmt.Errorf("%s: %w", t.file.Name(), errBadTable)
 	}
-	le := binary.LittleEndian
-	for i := range page {
-		row := b[i*rowSize:]
-		page[i] = object{
+	le, objects := binary.LittleEndian, slices.Grow(objects, rows)
+	for row := range slices.Chunk(b, rowSize) {
+		objects = append(objects, object{
 			hash: events.Hash(row), offset: int64(le.Uint64(row[32:])), length: le.Uint32(row[40:]),
 			size: le.Uint32(row[44:]), encoding: row[48], pack: le.Uint32(row[49:]),
-		}
+		})
 	}
-	t.pages[n].Store(&page)
-	return page, nil
+	return objects, nil
 }
 
 // lookup appends the rows for h to found. A damaged page is an error only if
@@ -191,11 +198,14 @@ func (t *table) lookup(h events.Hash, found []object) ([]object, error) {
 	return found, damage
 }
 
-// appendAll appends every row that can be read, and reports the first fault.
+// appendAll appends every row that can be read, and reports the first fault. It keeps no page that it reads.
 func (t *table) appendAll(objects []object) (_ []object, fault error) {
+	objects = slices.Grow(objects, t.rows)
 	for n := range t.pages {
-		page, err := t.page(n)
-		if objects = append(objects, page...); fault == nil {
+		var err error
+		if page := t.pages[n].Load(); page != nil {
+			objects = append(objects, *page...)
+		} else if objects, err = t.readPage(n, objects); fault == nil {
 			fault = err
 		}
 	}

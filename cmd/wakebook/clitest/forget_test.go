@@ -23,7 +23,8 @@ const missed = "walnut-quince-medlar"
 type erasure struct {
 	Applied                                            bool
 	Events, DroppedVersions, ExpiredPoints, TornCopies int
-	Shared, Damaged                                    []string
+	Path                                               string
+	Shared, Damaged, LastVersions, Spared              []string
 	Copies                                             []struct{ Kind, Path string }
 }
 
@@ -161,7 +162,7 @@ func TestForgetNamesTheOtherPathsWithTheSameContent(t *testing.T) {
 	r.write("dir/empty", "")
 	r.write("later", missed)
 	r.snapshot()
-	if done := r.forget(4, "--path", "dir", "--confirm"); !slices.Equal(done.Shared, []string{r.path("earlier"), r.path("later")}) {
+	if done := r.forget(4, "--path", "dir", "--confirm"); !slices.Equal(done.Shared, []string{"earlier", "later"}) {
 		t.Errorf("forget said %+v", done)
 	}
 	r.wantPoint("latest", without(r.tree(r.workspace), "dir"))
