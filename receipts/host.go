@@ -40,6 +40,9 @@ type Report struct {
 	// was judged at since. Of one that is not over, Background says that it runs on.
 	Fate func(id, tool string, since time.Time) (end Ending, over bool)
 
+	// WantsNews says that a turn is about to begin, and that the host can pass the Answer's News to the agent.
+	WantsNews bool
+
 	// Patience is how long the host waits for this hook, if that is unusually short.
 	Patience time.Duration
 }

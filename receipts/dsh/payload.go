@@ -19,21 +19,15 @@ type Host struct{}
 // Name implements receipts.Host.
 func (Host) Name() string { return "dsh" }
 
-// BeforeTurn is the event whose answer may hold news for the model.
-const BeforeTurn = "agent/pre-step"
+// shutdownPatience is our share of the five seconds that the host allows for its shutdown.
+const shutdownPatience = 2 * time.Second
 
-const (
-	// shutdownPatience is our share of the five seconds that the host allows for its shutdown.
-	shutdownPatience = 2 * time.Second
-	// maxName bounds an ID, which is repeated in every event and kept in the hook's cache.
-	maxName = 256
-)
-
-func name(value gjson.Result) string { return events.Cut(value.String(), maxName) }
+// name returns an ID, which may be a number.
+func name(value gjson.Result) string { return events.Cut(value.String(), receipts.MaxName) }
 
 // Parse implements receipts.Host.
 func (h Host) Parse(payload gjson.Result, _ func(string) string) (*receipts.Report, error) {
-	f := payload.Map()
+	f := receipts.FieldsOf(payload)
 	r := &receipts.Report{
 		Event:  f["event"].Str,
 		Origin: events.Origin{Host: h.Name(), Session: name(f["session"]), Subagent: name(f["subagent"])},
@@ -53,10 +47,12 @@ func (h Host) Parse(payload gjson.Result, _ func(string) string) (*receipts.Repo
 		return r, nil
 	case "tools/result":
 		call, dir := readCall(f["call"], r.Cwd)
-		r.Ended, r.Cwd = []receipts.Ending{readEnding(call, f["result"].Map())}, dir
+		r.Ended, r.Cwd = []receipts.Ending{readEnding(call, receipts.FieldsOf(f["result"]))}, dir
 		return r, nil
 	case "instructions":
 		r.Loads = Loads(f["source"], f["seq"].Int(), f["budget"].Str)
+	case "agent/pre-step":
+		r.WantsNews = true
 	case "session/disposed":
 		r.Fact, r.Patience = events.SessionEnded{}, shutdownPatience
 	default:
@@ -69,7 +65,7 @@ func (h Host) Parse(payload gjson.Result, _ func(string) string) (*receipts.Repo
 }
 
 // readFact returns the event that a payload stands for, or nil.
-func readFact(event string, subagent bool, f map[string]gjson.Result) events.Payload {
+func readFact(event string, subagent bool, f receipts.Fields) events.Payload {
 	switch {
 	case event == "session/created":
 		return events.SessionStarted{Source: name(f["source"])}
@@ -87,7 +83,7 @@ func readFact(event string, subagent bool, f map[string]gjson.Result) events.Pay
 	return nil
 }
 
-func readEnding(call receipts.Call, result map[string]gjson.Result) receipts.Ending {
+func readEnding(call receipts.Call, result receipts.Fields) receipts.Ending {
 	end := receipts.Ending{Call: call, Outcome: events.Succeeded, Took: time.Duration(result["ms"].Int()) * time.Millisecond}
 	// Only a shell's result has these fields. Another tool could put anything under their names.
 	shell := call.Kind == "bash" || call.Kind == "pwsh"
