@@ -177,11 +177,12 @@ func (c *context) printWhy(path string, changes []whyJSON) {
 		if change.HeadMoved {
 			c.out.Line("    a move of HEAD explains it")
 		}
-		if change.Earlier != nil {
+		switch {
+		case change.Earlier != nil:
 			c.out.Line(ui.Dim.Of("    the earlier version is in point "), ui.Green.Of(shortID(change.Earlier)), ui.Dim.Of(when(change.Expired, ", which has expired")))
-		} else if change.Forgotten {
+		case change.Forgotten:
 			c.out.Line(ui.Dim.Of("    the earlier version has been forgotten"))
-		} else if change.Op != events.Created {
+		case change.Op != events.Created:
 			c.out.Line(ui.Dim.Of("    no point holds the earlier version"))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -68,6 +69,7 @@ func (g GC) collect(j *journal.Journal) (done Collected, err error) {
 	if err := h.catchUp(); err != nil {
 		return done, err
 	}
+	debug.FreeOSMemory() // the packs' rows seldom fit the gaps that reading the journal leaves
 	packs, err := blobs.Survey(j)
 	if err != nil {
 		return done, err
