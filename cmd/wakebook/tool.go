@@ -12,6 +12,7 @@ import (
 
 	"wakebook/cmd/internal/tools"
 	"wakebook/cmd/internal/ui"
+	"wakebook/commands/policy"
 	"wakebook/commands/workspace"
 	"wakebook/projections/live"
 )
@@ -29,7 +30,8 @@ func (c *context) toolCaller(session string) (func() tools.Caller, error) {
 		config = workspace.Resolve(config)
 	}
 	return func() tools.Caller {
-		return tools.Caller{Binary: self, Config: config, Workspace: root, Session: session}
+		settings, _ := policy.Load(config, "hygiene", root) // they are safe even so, and the verb names the fault
+		return tools.Caller{Binary: self, Config: config, Workspace: root, Session: session, AnyWorkspace: settings.Hygiene.AllowPathOverride}
 	}, err
 }
 
