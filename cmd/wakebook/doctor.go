@@ -62,8 +62,8 @@ func doctorVerb(c *context) *cli.Command {
 
 // guardReads reports whether any host has an adapter for a tool. guard.toolNames ignores case.
 func guardReads(tool string) bool {
-	const arguments = `{"command":"view"}` // a command line, and an operation of an editor
-	for _, name := range []string{tool, strings.ToLower(tool), strings.ToUpper(tool[:min(1, len(tool))]) + strings.ToLower(tool[min(1, len(tool)):])} {
+	const arguments = `{"command":"view","code":"","script":"","text":""}` // "view" is a command line, and an operation of an editor
+	for _, name := range []string{tool, strings.ToLower(tool), claudeSpelling(tool)} {
 		payload := gjson.Parse(fmt.Sprintf(`{"hook_event_name":"PreToolUse","tool_name":%q,"tool_input":%s}`, name, arguments))
 		report, err := claudecode.Host{}.Parse(payload, func(string) string { return "" })
 		if input := gjson.Parse(arguments); err == nil && report.Starting.Kind != "other" ||
@@ -72,6 +72,16 @@ func guardReads(tool string) bool {
 		}
 	}
 	return false
+}
+
+// claudeSpelling returns a tool's name with the capitals that Claude Code gives its shell and file tools.
+func claudeSpelling(tool string) string {
+	for _, name := range []string{"PowerShell", "Monitor", "MultiEdit", "NotebookEdit"} { // other hosts have the rest in lower case
+		if strings.EqualFold(name, tool) {
+			return name
+		}
+	}
+	return tool
 }
 
 func (c *context) printDoctor(findings []setup.Finding) {

@@ -165,7 +165,12 @@ func (c *context) printInit(out initJSON, remove bool) {
 		}
 		c.out.Line(ui.Bold.Of(host.Host))
 		var rows [][]ui.Cell
-		for _, change := range host.Changes {
+		for i, change := range host.Changes {
+			// Files of one kind in one folder, such as a bundle's, share a row.
+			if i > 0 && change.What == host.Changes[i-1].What && change.Action == host.Changes[i-1].Action {
+				rows[len(rows)-1][2].Text = filepath.Dir(change.Path) + string(filepath.Separator)
+				continue
+			}
 			action := ui.Green.Of(when(!out.Applied, "would be ") + change.Action)
 			if change.Action == setup.Unchanged {
 				action = ui.Dim.Of(change.Action)

@@ -48,15 +48,30 @@ func (Codex) Present(m Machine) bool { return Installed(codexFile(m, ""), "codex
 // Files implements Host.
 func (c Codex) Files(m Machine) ([]File, error) {
 	hooks, table := codexFile(m, "hooks.json"), c.hooks(m)
-	var keys []string // under which the host has noted its trust in our hooks
-	for _, handler := range table.ours(new(Inspection).jsonFile(hooks, Problem).text) {
-		keys = append(keys, codexKeys(hooks, handler)...)
-	}
-	remove := func(text []byte) ([]byte, error) { return m.codexRemove(text, keys) }
+	moves := codexMoves(table, new(Inspection).jsonFile(hooks, Problem))
+	remove := func(text []byte) ([]byte, error) { return m.codexRemove(text, moves) }
 	return []File{
 		{Path: hooks, What: "hooks", Add: table.add, Remove: table.remove},
 		{Path: codexFile(m, "config.toml"), What: "tools", Add: m.codexAddServer, Remove: remove},
 	}, nil
+}
+
+// codexMoves returns what removing our hooks does to the keys under which the host
+// notes its trust: ours become "", and those of the hooks behind them move up.
+func codexMoves(table hookTable, file hookFile) map[string]string {
+	left, _ := table.remove(file.text) // it has been parsed
+	moves, after := map[string]string{}, table.handlers(left)
+	for _, handler := range table.handlers(file.text) {
+		for i, key := range codexKeys(file.path, handler) {
+			if moves[key] = ""; handler.program == "" {
+				moves[key] = codexKeys(file.path, after[0])[i]
+			}
+		}
+		if handler.program == "" {
+			after = after[1:]
+		}
+	}
+	return moves
 }
 
 func (m Machine) codexAddServer(text []byte) ([]byte, error) {
@@ -81,14 +96,14 @@ func (m Machine) codexAddServer(text []byte) ([]byte, error) {
 	}
 	for _, table := range tomlTables(text) {
 		if at, ok := table.strings["command"]; ok && slices.Equal(table.name, []string{"mcp_servers", serverName}) {
-			return slices.Concat(text[:at.Offset], []byte(jsonOf(m.Binary)), text[at.Offset+at.Length:]), nil
+			return tomlSet(text, at, m.Binary), nil
 		}
 	}
 	return nil, fmt.Errorf("the MCP server %q runs %s, and is not a table of its own; remove it", serverName, server.Command)
 }
 
-// codexRemove takes out our server, and the trust that is noted under keys.
-func (m Machine) codexRemove(text []byte, keys []string) ([]byte, error) {
+// codexRemove takes out our server, and makes the moves of codexMoves.
+func (m Machine) codexRemove(text []byte, moves map[string]string) ([]byte, error) {
 	var config codexConfig
 	if err := parseTOML(text, &config); err != nil {
 		return nil, err
@@ -97,9 +112,21 @@ func (m Machine) codexRemove(text []byte, keys []string) ([]byte, error) {
 		text = tomlCut(text, func(t tomlTable) bool { return t.under("mcp_servers", serverName) })
 	}
 	before := len(text)
+	moved := func(t tomlTable) (to string, ok bool) {
+		if len(t.name) == 3 && t.under("hooks", "state") {
+			to, ok = moves[t.name[2]]
+		}
+		return to, ok && to != t.name[2]
+	}
 	text = tomlCut(text, func(t tomlTable) bool {
-		return len(t.name) == 3 && t.under("hooks", "state") && slices.Contains(keys, t.name[2])
+		to, ok := moved(t)
+		return ok && to == ""
 	})
+	for _, t := range slices.Backward(tomlTables(text)) {
+		if to, ok := moved(t); ok {
+			text = tomlSet(text, t.last, to)
+		}
+	}
 	// The host writes a bare header above its first such note.
 	if len(text) < before && !slices.ContainsFunc(tomlTables(text), func(t tomlTable) bool { return t.under("hooks", "state") && t.keys > 0 }) {
 		text = tomlCut(text, func(t tomlTable) bool { return t.under("hooks", "state") })

@@ -133,7 +133,7 @@ func codexTrust(in *Inspection, table hookTable, user codexLayer, files []hookFi
 	if len(untrusted) > 0 {
 		which := "the hooks for " + strings.Join(untrusted, ", ")
 		if len(untrusted) >= len(table.events) {
-			which = "wakebook's hooks"
+			which = "the hooks"
 		}
 		in.note(Problem, "trust", fix, "%s are not trusted yet, and the host skips them without a word", which)
 	}

@@ -113,7 +113,8 @@ func (p Patient) history(in *Inspection, host string) error {
 			registered = e.Time
 		case e.Session != "" && !events.Imported(e):
 			fired = max(fired, e.Time)
-			if call, _ := events.As[events.CallJudged](e); call.Kind == "other" && !strings.HasPrefix(call.Tool, "mcp__"+serverName+"__") {
+			if call, _ := events.As[events.CallJudged](e); call.Kind == "other" && !strings.HasPrefix(call.Tool, "mcp__"+serverName+"__") &&
+				!strings.HasPrefix(call.Tool, "workspace_hygiene_") {
 				unread[call.Tool] = true
 			}
 		}
@@ -145,7 +146,8 @@ func (p Patient) history(in *Inspection, host string) error {
 
 // unseen finds the host's sessions that no hook reported. registered is when init last changed the host, or 0.
 func (p Patient) unseen(in *Inspection, host string, registered events.Time) error {
-	var missed, earlier []string
+	const lag = time.Hour // a host may write to its log a while after the last hook
+	var missed, earlier, resumed []string
 	for _, log := range in.Logs {
 		info, err := os.Stat(log.Path)
 		if err != nil {
@@ -155,9 +157,14 @@ func (p Patient) unseen(in *Inspection, host string, registered events.Time) err
 		if _, unknown := errors.AsType[*projections.UnknownError](err); err != nil && !unknown {
 			return err
 		}
-		switch {
-		case seen.ID == log.Session && err == nil, log.Subagent != nil && log.Subagent():
-		case in.Registered && registered != 0 && events.TimeOf(info.ModTime()) > registered:
+		written := events.TimeOf(info.ModTime())
+		switch since := in.Registered && registered != 0 && written > registered; {
+		case seen.ID == log.Session && err == nil:
+			if since && written.Sub(seen.Last) > lag {
+				resumed = append(resumed, log.Session)
+			}
+		case log.Subagent != nil && log.Subagent():
+		case since:
 			missed = append(missed, log.Session)
 		default:
 			earlier = append(earlier, log.Session)
@@ -167,6 +174,9 @@ func (p Patient) unseen(in *Inspection, host string, registered events.Time) err
 	if len(missed) > 0 {
 		in.note(Warning, "unseen", "mend the other findings, restart the host without flags that switch hooks off, and add what was missed with "+importThem,
 			"sessions ran since init, and no hook fired in them: %s", some(missed))
+	}
+	if len(resumed) > 0 {
+		in.note(Note, "unseen", "run "+importThem, "these sessions' logs changed long after their last hook, so they may have been resumed without hooks: %s", some(resumed))
 	}
 	if len(earlier) > 0 {
 		in.note(Note, "unseen", "run "+importThem, "the host has sessions that are not in the journal: %s", some(earlier))

@@ -94,8 +94,9 @@ func (c *Change) planAddition(f File) (err error) {
 	}
 	// An upgrade keeps the copy from before the first init.
 	bare, err := edit(c.before, f.Remove)
-	if c.saves = c.before != nil && bytes.Equal(bare, c.before); c.saves || c.before != nil && exists(c.Path+CopySuffix) {
+	if c.before != nil {
 		c.Copy = c.Path + CopySuffix
+		c.saves = bytes.Equal(bare, c.before) || !exists(c.Copy)
 	}
 	c.drops = c.before == nil // of a file that has since been deleted
 	return err
@@ -107,15 +108,16 @@ func (c *Change) planRemoval(f File) (err error) {
 		return err
 	}
 	// Removal cannot tell an empty list or a last newline that was there from one that we
-	// added. If nothing else has changed since, the copy can. A copy that is of no use is left.
+	// added. If nothing else has changed since, the copy can. Otherwise it is left for the person.
 	if saved, _ := readSettings(c.Path + CopySuffix); saved != nil {
 		added, addErr := edit(saved, f.Add)
 		bare, removeErr := edit(added, f.Remove)
-		if addErr == nil && removeErr == nil && bytes.Equal(bare, c.after) {
-			c.after, c.drops = saved, true
+		if c.drops = addErr == nil && removeErr == nil && bytes.Equal(bare, c.after); !c.drops {
+			c.Copy = c.Path + CopySuffix
+		} else if without, _ := edit(saved, f.Remove); bytes.Equal(without, saved) {
+			c.after = saved
 			return nil
 		}
-		c.Copy = c.Path + CopySuffix
 	}
 	if len(bytes.TrimPrefix(c.after, []byte(byteOrderMark))) == 0 {
 		c.after = nil

@@ -23,8 +23,8 @@ type jsonNode struct {
 
 // parseJSON checks that text is one JSON object. Blank text is an empty one.
 func parseJSON(text []byte) (jsonText, error) {
-	if len(bytes.TrimSpace(text)) == 0 {
-		return jsonText("{}\n"), nil
+	if len(bytes.Trim(text, " \t\r\n")) == 0 {
+		return jsonText("{}" + lineEnd(text)), nil
 	}
 	err := json.Unmarshal(text, new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -129,7 +129,12 @@ func (t jsonText) cut(parent, item jsonNode) jsonText {
 // parent that holds nothing else. It returns nothing if that is all of the text.
 func (t jsonText) prune(chain ...jsonNode) jsonText {
 	for n := len(chain) - 1; n > 0; n-- {
-		if len(chain[n-1].items()) > 1 {
+		// Cutting a repeated key would bring the one before it into force.
+		if items := chain[n-1].items(); n < len(chain)-1 && chain[n-1].IsObject() && slices.ContainsFunc(items, func(item jsonNode) bool {
+			return item.key == chain[n].key && item.from != chain[n].from
+		}) {
+			return t.cut(chain[n], chain[n+1])
+		} else if len(items) > 1 {
 			return t.cut(chain[n-1], chain[n])
 		}
 	}

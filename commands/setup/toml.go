@@ -24,6 +24,7 @@ func parseTOML(text []byte, into any) error {
 // Comments and blank lines after its last key belong to what follows.
 type tomlTable struct {
 	name     []string
+	last     unstable.Range // the last part of the name
 	from, to int
 	strings  map[string]unstable.Range // its string values, with their quotes
 	keys     int
@@ -41,7 +42,7 @@ func tomlTables(text []byte) (tables []tomlTable) {
 		}
 		if e.Kind != unstable.KeyValue {
 			from := bytes.LastIndexByte(text[:last.Offset], '\n') + 1
-			tables = append(tables, tomlTable{name: name, from: from, strings: map[string]unstable.Range{}})
+			tables = append(tables, tomlTable{name: name, last: last, from: from, strings: map[string]unstable.Range{}})
 		} else if last = e.Raw; len(tables) == 0 {
 			continue
 		}
@@ -61,6 +62,11 @@ func tomlTables(text []byte) (tables []tomlTable) {
 
 func (t tomlTable) under(name ...string) bool {
 	return len(t.name) >= len(name) && slices.Equal(t.name[:len(name)], name)
+}
+
+// tomlSet puts a quoted string in the place of a key or a value. JSON's escapes are all TOML's too.
+func tomlSet(text []byte, at unstable.Range, value string) []byte {
+	return slices.Concat(text[:at.Offset], []byte(jsonOf(value)), text[at.Offset+at.Length:])
 }
 
 // tomlAppend adds lines to the end of a text, after a blank one.

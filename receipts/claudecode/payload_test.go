@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -32,7 +33,7 @@ func TestTheCommandIsTheOneThatTheHostRuns(t *testing.T) {
 	} {
 		want.Tool = "Bash"
 		r, err := parse([]byte(`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":` + input + `}`))
-		if err != nil || *r.Starting != want {
+		if err != nil || !reflect.DeepEqual(*r.Starting, want) {
 			t.Errorf("%s: got %+v (%v), want %+v", input, r.Starting, err, want)
 		}
 	}

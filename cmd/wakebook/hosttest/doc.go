@@ -1,7 +1,7 @@
 // Package hosttest holds only tests. They run wakebook as the hook of the real
-// Claude Code, which a scripted model server tells what to do:
+// hosts, which a scripted model server tells what to do:
 //
-//	eval "$(.ci/install-hosts)" && go test ./cmd/wakebook/hosttest
+//	eval "$(.ci/install-hosts && .ci/install-dsh)" && go test ./cmd/wakebook/hosttest
 //
 // The host gets an empty environment, a scratch home folder, a made-up key and a
 // network namespace with nothing but loopback, so the tests need Linux. Without

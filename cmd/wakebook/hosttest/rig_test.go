@@ -16,13 +16,7 @@ import (
 
 const madeUpKey = "made-up-key-of-the-host"
 
-// hookEvents are the host's events that matter to an audit.
-var hookEvents = []string{
-	"SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "SubagentStart", "SubagentStop", "InstructionsLoaded",
-	"PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionRequest", "PermissionDenied",
-}
-
-// A rig is a scratch user, with a workspace and a store, whose Claude Code has our hook.
+// A rig is a scratch user, with a workspace and a store.
 type rig struct {
 	t                              *testing.T
 	binary                         string
@@ -30,7 +24,17 @@ type rig struct {
 	env                            []string // all that the host and wakebook get
 }
 
+// newRig returns a rig whose Claude Code has our hooks, and whose store is not made yet.
 func newRig(t *testing.T) *rig {
+	t.Helper()
+	r := newBareRig(t)
+	r.wakebook("init", "--host", "claude-code")
+	must(t, os.RemoveAll(r.store))
+	return r
+}
+
+// newBareRig returns a rig whose user has not run init.
+func newBareRig(t *testing.T) *rig {
 	t.Helper()
 	requireHost(t)
 	root, err := filepath.EvalSymlinks(t.TempDir())
@@ -42,17 +46,12 @@ func newRig(t *testing.T) *rig {
 	}
 	tmp := filepath.Join(root, "tmp")
 	must(t, os.Mkdir(tmp, 0o700))
+	must(t, os.Mkdir(r.home, 0o700))
 	must(t, os.Mkdir(r.workspace, 0o755))
 	r.env = []string{
 		"HOME=" + r.home, "TMPDIR=" + tmp, "PATH=/usr/bin:/bin", "SHELL=/bin/bash",
 		"WAKEBOOK_HOME=" + r.store, "WAKEBOOK_CONFIG=" + r.config,
 	}
-	hooks := object{}
-	for _, event := range hookEvents {
-		handler := object{"type": "command", "command": r.binary, "args": []string{"hook", "claude-code"}, "timeout": 10}
-		hooks[event] = []object{{"hooks": []object{handler}}}
-	}
-	r.write(filepath.Join(r.home, ".claude", "settings.json"), toJSON(object{"hooks": hooks}), 0o600)
 	return r
 }
 
@@ -109,7 +108,7 @@ type hostLine struct {
 }
 
 // claude gives the host a prompt and lets it work through the script.
-func (r *rig) claude(prompt string, calls script) session {
+func (r *rig) claude(prompt string, calls script, flags ...string) session {
 	r.t.Helper()
 	m := &model{script: calls, results: map[string]block{}}
 	server := httptest.NewServer(m)
@@ -117,8 +116,9 @@ func (r *rig) claude(prompt string, calls script) session {
 	out := r.run([]string{
 		"ANTHROPIC_BASE_URL=" + server.URL, "ANTHROPIC_API_KEY=" + madeUpKey, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
-	}, os.Getenv("WAKEBOOK_CLAUDE"), "-p", prompt, "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "acceptEdits", "--allowedTools", "Bash")
+	}, os.Getenv("WAKEBOOK_CLAUDE"), append([]string{
+		"-p", prompt, "--output-format", "stream-json", "--verbose", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,mcp__wakebook",
+	}, flags...)...)
 	output := decodeLines[hostLine](r.t, out)
 	if len(output) == 0 || output[0].SessionID == "" {
 		r.t.Fatalf("the host named no session:\n%s", out)
