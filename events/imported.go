@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"strings"
 )
 
 // Types of the events that come only from a host's own log. No guard judged such a call, and no point surrounds it.
@@ -113,8 +114,11 @@ func (o Origin) StartFact() Fact { return o.fact('s', "", 0) }
 // The facts below have two names each. A hook has no clock in common with the
 // log, and gives the time 0. The log gives its own time, as an ID may come twice.
 
-// CallFact names a call.
-func (o Origin) CallFact(at Time) Fact { return o.fact('c', o.Call, int64(at)) }
+// CallFact names a call. The "#N" that tells two open calls with one ID apart is not in the host's log.
+func (o Origin) CallFact(at Time) Fact {
+	id, _, _ := strings.Cut(o.Call, "#")
+	return o.fact('c', id, int64(at))
+}
 
 // CompactionFact names a compaction.
 func (o Origin) CompactionFact(at Time) Fact { return o.fact('k', "", int64(at)) }

@@ -51,9 +51,10 @@ func (m *dshModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var calls []call
 	answered := map[string]bool{}
 	for _, message := range request.Messages {
-		if message.Role == "tool" {
+		switch message.Role {
+		case "tool":
 			m.results[message.Call], answered[message.Call] = message.Content.text(), true
-		} else if message.Role == "user" {
+		case "user":
 			calls = append(calls, m.script[strings.TrimSpace(message.Content.text())]...)
 		}
 	}
