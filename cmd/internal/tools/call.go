@@ -82,7 +82,7 @@ func (c Caller) Call(ctx context.Context, name string, arguments []byte, approve
 	if tool.lines != "" && !isError(out) {
 		out = fmt.Appendf(nil, `{%q:[%s]}`, tool.lines, bytes.ReplaceAll(bytes.TrimSpace(out), []byte("\n"), []byte(",")))
 	}
-	return Result{JSON: compact(out), Failed: isError(out)}
+	return Result{JSON: compact(out, tool.omit), Failed: isError(out)}
 }
 
 func isError(out []byte) bool { return bytes.HasPrefix(out, []byte(`{"error":`)) }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -18,23 +19,23 @@ const (
 )
 
 // compact shortens a JSON object until it fits. A list that was cut has the number of items left out beside it.
-func compact(data []byte) (short []byte) {
+func compact(data []byte, omit []string) (short []byte) {
 	value := gjson.ParseBytes(data)
 	for items := maxItems; ; items /= 2 {
-		if short = appendShort(short[:0], value, items); len(short) <= maxResult || items == 0 {
+		if short = appendShort(short[:0], value, items, omit); len(short) <= maxResult || items == 0 {
 			return short
 		}
 	}
 }
 
-func appendShort(b []byte, value gjson.Result, items int) []byte {
+func appendShort(b []byte, value gjson.Result, items int, omit []string) []byte {
 	switch {
 	case value.IsArray():
 		b = append(b, '[')
 		n := 0
 		value.ForEach(func(_, item gjson.Result) bool {
 			if n++; n <= items {
-				b = append(appendShort(b, item, items), ',')
+				b = append(appendShort(b, item, items, omit), ',')
 			}
 			return n < items
 		})
@@ -44,10 +45,10 @@ func appendShort(b []byte, value gjson.Result, items int) []byte {
 		n := 0
 		value.ForEach(func(key, field gjson.Result) bool {
 			// Counts by name are objects too, and may be as long as lists.
-			if n++; n > maxItems+items || field.Type == gjson.Null || field.Raw == `""` {
+			if n++; n > maxItems+items || field.Type == gjson.Null || field.Raw == `""` || slices.Contains(omit, key.Str) {
 				return true
 			}
-			b = append(appendShort(append(append(b, key.Raw...), ':'), field, items), ',')
+			b = append(appendShort(append(append(b, key.Raw...), ':'), field, items, omit), ',')
 			if left := int(field.Get("#").Int()) - items; field.IsArray() && left > 0 {
 				b = fmt.Appendf(b, `%sOmitted":%d,`, strings.TrimSuffix(key.Raw, `"`), left)
 			}

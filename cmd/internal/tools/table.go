@@ -12,7 +12,8 @@ type Tool struct {
 
 	verb   []string
 	params []param
-	lines  string // the verb prints one object a line, and they are listed under this key
+	omit   []string // fields that tell a model nothing that the others do not
+	lines  string   // the verb prints one object a line, and they are listed under this key
 }
 
 type kind string
@@ -46,11 +47,12 @@ func All() []Tool {
 	path := func(about string) param {
 		return param{name: "path", kind: text, flag: positional, about: about + ", relative to the workspace.", required: true}
 	}
+	detail := []string{"directory", "name", "suggestedName", "suggestedPath", "physicalSuggestedPath", "fingerprint", "sha256", "observed", "tokenHint"}
 	return []Tool{{
-		Name: "workspace_hygiene_scan", verb: []string{"hygiene", "scan"}, params: []param{where},
+		Name: "workspace_hygiene_scan", verb: []string{"hygiene", "scan"}, omit: detail, params: []param{where},
 		Description: "List the workspace's probable leftovers, with what to do about each. Changes no source file.",
 	}, {
-		Name: "workspace_hygiene_plan", verb: []string{"hygiene", "plan"},
+		Name: "workspace_hygiene_plan", verb: []string{"hygiene", "plan"}, omit: detail,
 		Description: "Plan a clean-up, and get the planId and short-lived token that applying it needs. Changes no source file.",
 		params: []param{
 			where,

@@ -3,9 +3,11 @@ package clitest
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -109,4 +111,36 @@ func TestToolResultsAreBounded(t *testing.T) {
 	if len(text) > 16<<10 || len(got.Changes) == 0 || len(got.Changes)+got.ChangesOmitted != 501 {
 		t.Errorf("%d bytes list %d changes and omit %d", len(text), len(got.Changes), got.ChangesOmitted)
 	}
+}
+
+func TestOnlyThePersonCanApproveATool(t *testing.T) {
+	r := newRig(t)
+	r.write("tmp/run.log", "litter")
+	old := time.Now().AddDate(0, 0, -10)
+	must(t, os.Chtimes(r.path("tmp/run.log"), old, old))
+	arguments := object{"confirm": true}
+	plan := decode[object](t, r.connect(nil).call(false, "hygiene_plan", nil))
+	arguments["planId"], arguments["token"] = plan["planId"], plan["token"]
+	answering := func(action string, content object) toolClient {
+		return r.connect(func(question string) *mcp.ElicitResult {
+			wantIn(t, question, "tmp/run.log")
+			return &mcp.ElicitResult{Action: action, Content: content}
+		})
+	}
+	for _, client := range []toolClient{r.connect(nil), answering("decline", nil), answering("accept", object{"approve": false})} {
+		wantIn(t, client.call(true, "hygiene_apply", arguments), "APPROVAL_REQUIRED")
+		r.wantFile("tmp/run.log", "litter")
+	}
+	willing := answering("accept", object{"approve": true})
+	wantIn(t, willing.call(true, "hygiene_apply", object{"planId": plan["planId"], "token": plan["token"]}), "CONFIRMATION_REQUIRED")
+	run := decode[object](t, willing.call(false, "hygiene_apply", arguments))["runId"]
+	r.wantGone("tmp/run.log")
+	wantIn(t, r.connect(nil).call(true, "hygiene_restore", object{"runId": run, "confirm": true}), "APPROVAL_REQUIRED")
+	willing.call(false, "hygiene_restore", object{"runId": run, "confirm": true})
+	r.wantFile("tmp/run.log", "litter")
+
+	other := filepath.Join(r.home, "other")
+	r.write(filepath.Join(other, "file"), "")
+	r.settings("hygiene: {allowPathOverride: true}")
+	wantIn(t, willing.call(false, "hygiene_scan", object{"workspace": other}), other)
 }
