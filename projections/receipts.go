@@ -121,7 +121,14 @@ func (s *Store) Subagent(prefix string) (session, subagent string, err error) {
 	return session, cmp.Or(ids...), cmp.Or(err, only("session", prefix, ids))
 }
 
-// Loads returns the receipts alone. A file that comes again with other content is called replaced, whether or not its host says so.
+// follow calls a file replaced if it comes again with other content, whether or not its host says so.
+func (r *Receipt) follow(was *Receipt) {
+	if was != nil && r.Load.Action == events.ActionSet && was.Load.Digest != "" && was.Load.Digest != r.Load.Digest && compareLoads(was, r) == Changed {
+		r.Load.Action = events.ActionReplace
+	}
+}
+
+// Loads returns the receipts alone.
 func (t Trail) Loads() (loads []Receipt) {
 	type file struct{ session, subagent, place string }
 	last := map[file]*Receipt{}
@@ -130,9 +137,7 @@ func (t Trail) Loads() (loads []Receipt) {
 			continue
 		}
 		key := file{r.Session, r.Subagent, r.Place()}
-		if was := last[key]; was != nil && r.Load.Action == events.ActionSet && compareLoads(was, &r) == Changed && was.Load.Digest != r.Load.Digest {
-			r.Load.Action = events.ActionReplace
-		}
+		r.follow(last[key])
 		last[key], loads = &t[i], append(loads, r)
 	}
 	return loads
@@ -157,6 +162,7 @@ func (t Trail) InForce(subagent string) (files []Receipt) {
 			compacted = r.Time
 		case r.Mark != "":
 		case seen:
+			r.follow(&files[i])
 			files[i] = r
 		default:
 			at[r.Place()], files = len(files), append(files, r)

@@ -42,7 +42,7 @@ func ReadPayload(r io.Reader) (gjson.Result, error) {
 }
 
 // TooDeep reports nesting that would cost the validator, which recurses, a huge stack.
-func TooDeep[T string | []byte](data T) bool {
+func TooDeep(data []byte) bool {
 	depth, quoted := 0, false
 	for i := 0; i < len(data) && depth <= maxNesting; i++ {
 		switch c := data[i]; {

@@ -22,6 +22,7 @@ const (
 	restic    = "restic"
 	duckDB    = "duckdb"
 	sqlite    = "sqlite3"
+	jq        = "jq"
 	sha256sum = "sha256sum"
 )
 

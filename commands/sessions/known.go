@@ -40,8 +40,9 @@ func ofResult(outcome string, exitCode *int) (k knowledge) {
 
 // known is what the journal has that a log could repeat. It is safe for concurrent use once loaded.
 type known struct {
-	mu    sync.Mutex
-	facts map[uint64]knowledge
+	mu       sync.Mutex
+	facts    map[uint64]knowledge
+	inferred map[uint64][]heldFile // by agent: what it has, where its host does not report removals
 
 	// These do not change during an import.
 	hooked     map[uint64][]events.Time // when hooks recorded each receipt or compaction
@@ -55,7 +56,7 @@ func short(f events.Fact) uint64 { return binary.LittleEndian.Uint64(f[:]) }
 
 func loadKnown(j *journal.Journal) (*known, error) {
 	k := &known{
-		facts: map[uint64]knowledge{}, hooked: map[uint64][]events.Time{}, workspaces: map[string]string{},
+		facts: map[uint64]knowledge{}, inferred: map[uint64][]heldFile{}, hooked: map[uint64][]events.Time{}, workspaces: map[string]string{},
 		read: map[string]events.TranscriptRead{}, forgotten: map[events.Hash]bool{},
 	}
 	var verdict events.Verdict
@@ -107,11 +108,11 @@ func (k *known) fold(e *events.Event, verdict *events.Verdict) {
 		_ = events.Unmarshal(e.Data, &result) // both have its keys; one that cannot be read tells no result
 		has |= ofResult(result.Outcome, result.ExitCode)
 	case events.TypeInstructionLoaded, events.TypeSessionCompacted:
-		if events.Imported(e) {
+		load, isLoad := events.As[events.InstructionLoaded](e)
+		if k.track(e.Origin, e.Time, &load); events.Imported(e) {
 			break
 		}
-		k.hooked[key] = append(k.hooked[key], e.Time)
-		if load, ok := events.As[events.InstructionLoaded](e); ok {
+		if k.hooked[key] = append(k.hooked[key], e.Time); isLoad {
 			key := short(scopeFact(e.Origin, load.Scope))
 			k.facts[key], k.hooked[key] = told, append(k.hooked[key], e.Time)
 		}
@@ -169,4 +170,44 @@ func (k *known) newLoads(o events.Origin, at events.Time, loads []events.Instruc
 		}
 	}
 	return news
+}
+
+// heldFile is an inferred receipt that no later one has removed.
+type heldFile struct {
+	path, file, scope string
+	since             events.Time
+}
+
+// track notes what a receipt does to the files that its agent has.
+func (k *known) track(o events.Origin, at events.Time, load *events.InstructionLoaded) {
+	if load.Evidence != events.EvidenceInferred {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	agent := short(o.StartFact())
+	k.inferred[agent] = slices.DeleteFunc(k.inferred[agent], func(f heldFile) bool { return f.path == load.Path })
+	if load.Action != events.ActionRemove {
+		k.inferred[agent] = append(k.inferred[agent], heldFile{load.Path, load.File, load.Scope, at})
+	}
+}
+
+// gone returns a removal for each file that an agent had before a time, and that a whole list of then lacks.
+func (k *known) gone(o events.Origin, at events.Time, whole []events.InstructionLoaded) (removals []events.InstructionLoaded) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, f := range k.inferred[short(o.StartFact())] {
+		// Text that matches no file may be of any in its scope.
+		stays := func(load events.InstructionLoaded) bool {
+			return load.Path == f.path || load.Scope == f.scope && load.Reason == events.ReasonUnmatched
+		}
+		if f.since < at && !slices.ContainsFunc(whole, stays) {
+			removal := events.InstructionLoaded{Imported: true, Path: f.path, File: f.file, Scope: f.scope, Action: events.ActionRemove, Evidence: events.EvidenceInferred}
+			if len(whole) > 0 {
+				removal.HostSeq = whole[0].HostSeq
+			}
+			removals = append(removals, removal)
+		}
+	}
+	return removals
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"wakebook/events"
@@ -50,7 +51,7 @@ func (r *reader) read(log *Log) *Imported {
 		r.done.Unchanged, r.done.Duplicates, r.done.Malformed = 1, last.Records, last.Malformed
 		return r.done
 	}
-	got, err := log.Read(last.Resume, r.take)
+	got, err := readAhead(log, last.Resume, r.take)
 	r.done.Duplicates, r.done.Malformed = max(0, got.Records-r.done.Added()-r.skipped), got.Malformed
 	if got.Torn {
 		r.done.Torn++
@@ -68,6 +69,36 @@ func (r *reader) read(log *Log) *Imported {
 		})
 	}
 	return r.done
+}
+
+// readAhead is log.Read with the parsing in a goroutine of its own, so that one large log uses two cores.
+func readAhead(log *Log, from events.LogPlace, visit func(*transcript.Record) bool) (got transcript.Reading, err error) {
+	const maxRecords, maxBytes = 256, 1 << 20
+	runs := make(chan []*transcript.Record)
+	var unwanted atomic.Bool
+	go func() {
+		defer close(runs)
+		var run []*transcript.Record
+		size := 0
+		got, err = log.Read(from, func(rec *transcript.Record) bool {
+			if run, size = append(run, rec), size+rec.Size; len(run) == maxRecords || size > maxBytes {
+				if runs <- run; size > 2*maxBytes {
+					runs <- nil // waits until a long line has been let go
+				}
+				run, size = nil, 0
+			}
+			return !unwanted.Load()
+		})
+		runs <- run
+	}()
+	for run := range runs {
+		for _, rec := range run {
+			if !unwanted.Load() && !visit(rec) {
+				unwanted.Store(true)
+			}
+		}
+	}
+	return got, err
 }
 
 // enter works out whose records follow.
@@ -100,14 +131,8 @@ func (r *reader) take(rec *transcript.Record) bool {
 		r.skipped, r.partial = r.skipped+n, true
 	case rec.Call != nil:
 		r.call(rec.Time, rec.Call)
-	case rec.Loads != nil:
-		for i, load := range rec.Loads {
-			rec.Loads[i] = r.scribe.Receipt(o.Workspace, load)
-			rec.Loads[i].Imported = true
-		}
-		for _, load := range r.have.newLoads(o, rec.Time, rec.Loads) {
-			r.done.Receipts += r.add(o, rec.Time, load)
-		}
+	case rec.Loads != nil || rec.Whole:
+		r.loads(rec)
 	case rec.Compacted != nil:
 		if own := o.CompactionFact(rec.Time); !r.have.heard(o, o.CompactionFact(0), rec.Time, false) && r.have.claim(own, own, told) == 0 {
 			r.done.Compactions += r.add(o, rec.Time, events.SessionCompacted{Imported: true, Trigger: rec.Compacted.Trigger})
@@ -120,6 +145,23 @@ func (r *reader) take(rec *transcript.Record) bool {
 		*count += r.add(o, rec.Time, events.SessionImported{Transcript: r.log.Path, Version: rec.Version, Parent: rec.Parent})
 	}
 	return r.err == nil
+}
+
+func (r *reader) loads(rec *transcript.Record) {
+	o := r.origin
+	for i, load := range rec.Loads {
+		rec.Loads[i] = r.scribe.Receipt(o.Workspace, load)
+		rec.Loads[i].Imported = true
+	}
+	var gone []events.InstructionLoaded
+	if rec.Whole {
+		gone = r.have.gone(o, rec.Time, rec.Loads)
+	}
+	r.skipped -= len(gone) // the log has no record of its own for these
+	for _, load := range r.have.newLoads(o, rec.Time, append(rec.Loads, gone...)) {
+		r.have.track(o, rec.Time, &load)
+		r.done.Receipts += r.add(o, rec.Time, load)
+	}
 }
 
 func (r *reader) call(at events.Time, call *transcript.Call) {

@@ -85,8 +85,8 @@ const personShell = "PersonShell"
 
 func (p *logParser) results(line transcript.Object) {
 	content := line.Get("message").Get("content")
-	if strings.HasPrefix(string(content), `"<bash-input>`) {
-		command, whole := strings.CutSuffix(strings.TrimPrefix(content.Text(), "<bash-input>"), "</bash-input>")
+	if typed, ok := strings.CutPrefix(content.Text(), "<bash-input>"); ok {
+		command, whole := strings.CutSuffix(typed, "</bash-input>")
 		if id := line.Get("uuid").Name(); whole {
 			p.Begin(receipts.Call{ID: id, Tool: personShell, Kind: "bash", Command: command}, line.Get("cwd").Text())
 			p.End(id, events.CallResult{Outcome: events.Ran})

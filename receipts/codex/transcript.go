@@ -48,9 +48,9 @@ type logParser struct {
 	*transcript.Stream
 	payload, item transcript.Object
 
-	inForce []events.InstructionLoaded
-	stated  bool // the log has a world_state record, which says more than the message before it
-	merged  *mergedText
+	loaded bool
+	stated bool // the log has a world_state record, which says more than the message before it
+	merged *mergedText
 }
 
 func (p *logParser) Line(line transcript.Object) {
@@ -59,7 +59,7 @@ func (p *logParser) Line(line transcript.Object) {
 		// A fork of the older kind repeats its parent's header after its own.
 		if head, _ := (Host{}).LogHead(line); head != nil && line.Get("ordinal") == "0" && cmp.Or(head.Subagent, head.Session) != cmp.Or(p.Head().Subagent, p.Head().Session) {
 			p.Switch(head)
-			p.inForce, p.stated, p.merged = nil, false, nil
+			p.loaded, p.stated, p.merged = false, false, nil
 		}
 	case "compacted":
 		p.At(transcript.TimeOf(line.Get("timestamp")))

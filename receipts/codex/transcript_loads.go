@@ -62,28 +62,15 @@ func (p *logParser) settle() {
 
 // load gives the receipts for a new text. It replaces all that went before.
 func (p *logParser) load(merged mergedText) {
-	if p.Resumed {
-		p.Rewind()
-		return
-	}
-	now := merged.files(logHome(p.Path), p.Head().Cwd)
-	loads := slices.Clone(now)
-	for i, load := range loads {
-		loads[i].Baseline = p.inForce == nil
-		if slices.ContainsFunc(p.inForce, func(was events.InstructionLoaded) bool { return was.Path == load.Path && was.Digest != load.Digest }) {
-			loads[i].Action = events.ActionReplace
-		}
-	}
-	for _, was := range p.inForce {
-		if !slices.ContainsFunc(now, func(load events.InstructionLoaded) bool { return load.Path == was.Path }) {
-			loads = append(loads, events.InstructionLoaded{Path: was.Path, Scope: was.Scope, Action: events.ActionRemove, Evidence: was.Evidence, Reason: was.Reason})
-		}
-	}
+	loads, first := merged.files(logHome(p.Path), p.Head().Cwd), !p.loaded && !p.Resumed
 	for i := range loads {
-		loads[i].HostSeq = merged.seq
+		loads[i].Baseline, loads[i].HostSeq = first, merged.seq
 	}
-	p.inForce = append([]events.InstructionLoaded{}, now...)
-	p.Loaded(loads)
+	if p.loaded = true; first {
+		p.Loaded(loads)
+	} else {
+		p.LoadedAll(loads)
+	}
 }
 
 // logHome returns the host's folder that a log lies in, or else the user's own.

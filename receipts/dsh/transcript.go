@@ -141,8 +141,7 @@ func (p *logParser) end(id string, result, data transcript.JSON) {
 			done = transcript.Refused(events.RefusedByHook)
 		}
 	case call.Kind == "bash" || call.Kind == "pwsh":
-		text := result.Get("content").FirstText()
-		last := text[strings.LastIndexByte(text, '\n')+1:]
+		last := result.Get("content").LastLine()
 		number, said := strings.CutPrefix(last, "[exit code: ")
 		if code, err := strconv.Atoi(strings.TrimSuffix(number, "]")); said && err == nil {
 			done = transcript.Exited(code)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"bytes"
 	"iter"
 	"strconv"
 	"strings"
@@ -76,13 +77,32 @@ func (j JSON) closingQuote(at int) int {
 		if i < 0 {
 			return len(j)
 		}
-		at += 1 + i
-		slashes := 0
-		for j[at-1-slashes] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
+		if at += 1 + i; !escaped(j, at) {
 			return at
+		}
+	}
+}
+
+// escaped reports whether an odd number of backslashes comes before a byte.
+func escaped[T ~string | []byte](text T, at int) bool {
+	odd := false
+	for ; at > 0 && text[at-1] == '\\'; at-- {
+		odd = !odd
+	}
+	return odd
+}
+
+// appendRespelled adds a line with each \" spelled \u0022. It means the same, but
+// a string then ends at the next quote, which is found many bytes at a time.
+func appendRespelled(out, line []byte) []byte {
+	done := 0
+	for at := 0; ; at++ {
+		i := bytes.IndexByte(line[at:], '"')
+		if i < 0 {
+			return append(out, line[done:]...)
+		}
+		if at += i; escaped(line, at) {
+			out, done = append(append(out, line[done:at]...), "u0022"...), at+1
 		}
 	}
 }
@@ -164,15 +184,27 @@ func (o Object) Get(key string) JSON {
 	return ""
 }
 
-// Checked returns j, or nothing if it is not valid. It is for JSON that came inside a string.
+// Checked returns j, or nothing if it is not valid. What is inside a long string is not examined.
 func (j JSON) Checked() JSON {
-	text := strings.TrimSpace(string(j))
-	// Counting brackets is much quicker than following them.
-	const few = 4096
-	if len(text) > few && strings.Count(text, "[")+strings.Count(text, "{") > few && receipts.TooDeep(text) || !gjson.Valid(text) {
+	const long = 128
+	j = JSON(strings.TrimSpace(string(j)))
+	bones, done := make([]byte, 0, 2048), 0
+	for at := 0; len(j)-at > long; {
+		i := strings.IndexByte(string(j[at:]), '"')
+		if i < 0 {
+			break
+		}
+		end := j.closingQuote(at + i)
+		if end-at-i > long {
+			bones, done = append(bones, j[done:at+i+1]...), end
+		}
+		at = end + 1
+	}
+	const shallow = 4096
+	if bones = append(bones, j[done:]...); len(bones) > shallow && receipts.TooDeep(bones) || !gjson.ValidBytes(bones) {
 		return ""
 	}
-	return JSON(text)
+	return j
 }
 
 // Texts returns a string, or the strings of an array.
@@ -186,12 +218,25 @@ func (j JSON) Texts() (texts []string) {
 	return texts
 }
 
-// FirstText returns the text of a message's content, which is a string or a list of blocks.
-func (j JSON) FirstText() string {
+// first returns the string of a message's content, which is a string or a list of blocks.
+func (j JSON) first() JSON {
 	for _, block := range j.All() {
 		if text := block.Get("text"); text != "" {
-			return text.Text()
+			return text
 		}
 	}
-	return j.Text()
+	return j
+}
+
+// FirstText returns the text of a message's content.
+func (j JSON) FirstText() string { return j.first().Text() }
+
+// LastLine returns what follows the last line break in a message's content, without decoding the rest.
+func (j JSON) LastLine() string {
+	j = j.first()
+	if at := strings.LastIndex(string(j), `\n`); at > 0 && j[0] == '"' && !escaped(j, at) {
+		j = `"` + j[at+2:]
+	}
+	text := j.Text()
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }

@@ -29,6 +29,7 @@ type lines struct {
 	zstd    *zstd.Decoder
 	decoded bool // offsets are not the file's own
 	r       *bufio.Reader
+	scratch []byte
 	offset  int64 // of the next line
 	long    bool  // it holds longLine
 }
@@ -84,7 +85,7 @@ func (l *lines) skipTo(offset int64) (err error) {
 
 var errTooLong = errors.New("the line is over the limit of 32 MiB")
 
-// next returns a line with its end. The last one comes with io.EOF, and may be empty or torn.
+// next returns a line with its end, perhaps respelled. The last one comes with io.EOF, and may be empty or torn.
 func (l *lines) next() (string, error) {
 	l.release()
 	var whole strings.Builder
@@ -95,6 +96,10 @@ func (l *lines) next() (string, error) {
 			err = io.EOF
 		}
 		more, fits := errors.Is(err, bufio.ErrBufferFull), l.offset-start <= MaxLine
+		if worthIt := len(part) > 512; worthIt && !more && !l.long {
+			l.scratch = appendRespelled(l.scratch[:0], part)
+			part = l.scratch
+		}
 		if more && !l.long {
 			longLine.Lock()
 			l.long = true

@@ -49,13 +49,15 @@ func (e *VersionError) Error() string {
 }
 
 // Record is one thing that a log tells of. It holds no prompt and no output.
-// With none of Call, Loads and Compacted, it is the start of its Head.
+// With none of Call, Loads, Whole and Compacted, it is the start of its Head.
 type Record struct {
 	*Head
 	Time      events.Time
 	Call      *Call
 	Loads     []events.InstructionLoaded
+	Whole     bool // Loads, which may be none, replace all that went before
 	Compacted *events.SessionCompacted
+	Size      int // of the line that it may keep in memory
 }
 
 // Call is one use of a tool, with its result if the log has that.
@@ -63,8 +65,6 @@ type Call struct {
 	receipts.Call
 	Dir    string // where it ran, if not in the session's folder
 	Result events.CallResult
-
-	held int // the size of the line that it keeps in memory
 }
 
 // Bounds on the calls that wait for their results. Past them, the oldest is given without one.
@@ -122,8 +122,14 @@ func (s *Stream) give(r *Record) {
 // Loaded gives the receipts of one record.
 func (s *Stream) Loaded(loads []events.InstructionLoaded) {
 	if len(loads) > 0 {
-		s.give(&Record{Head: s.head, Time: s.now, Loads: loads})
+		s.give(&Record{Head: s.head, Time: s.now, Loads: loads, Size: s.lineSize})
 	}
+}
+
+// LoadedAll gives the receipts of a record that has every file in force, so that any other is gone.
+func (s *Stream) LoadedAll(loads []events.InstructionLoaded) {
+	s.records += len(loads)
+	s.visit(&Record{Head: s.head, Time: s.now, Loads: loads, Whole: true, Size: s.lineSize})
 }
 
 // Compacted says that the model's context was replaced with a summary.
@@ -145,7 +151,7 @@ func (s *Stream) Begin(call receipts.Call, dir string) {
 	for len(s.open) == maxOpen || len(s.open) > 0 && s.held+s.lineSize > maxOpenBytes {
 		s.release(0)
 	}
-	s.open = append(s.open, &Record{Head: s.head, Time: s.now, Call: &Call{Call: call, Dir: dir, held: s.lineSize}})
+	s.open = append(s.open, &Record{Head: s.head, Time: s.now, Call: &Call{Call: call, Dir: dir}, Size: s.lineSize})
 	s.held += s.lineSize
 }
 
@@ -175,7 +181,7 @@ func (s *Stream) End(id string, result events.CallResult) {
 func (s *Stream) release(i int) {
 	r := s.open[i]
 	s.open = slices.Delete(s.open, i, i+1)
-	s.held -= r.Call.held
+	s.held -= r.Size
 	s.give(r)
 }
 

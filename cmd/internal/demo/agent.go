@@ -33,6 +33,7 @@ const averageScript = "import csv, sys\n\nrows = list(csv.reader(open(sys.argv[1
 func (d *Demo) plant() {
 	d.write(".gitignore", ".env\ndata/\n")
 	d.write(".env", "STATION_TOKEN=only-a-demo\n")
+	d.write("AGENTS.md", instructions)
 	d.write("README.md", "# Field notes\n\nTide readings, and a script that averages them.\n")
 	d.write("average.py", averageScript)
 	d.write("data/monday.csv", "06:00,1.42\n12:00,3.87\n18:00,1.51\n")
@@ -63,6 +64,7 @@ func (d *Demo) fingerprint() string {
 // session plays the host. No command is given to a shell: each call's effect is written here in Go, so the demo runs anywhere.
 func (d *Demo) session() {
 	d.hook("SessionStart", object{"source": "startup"})
+	d.hook("InstructionsLoaded", object{"file_path": d.path("AGENTS.md"), "memory_type": "Project", "load_reason": "session_start"})
 	d.hook("UserPromptSubmit", object{"prompt": "Tidy this project."})
 	d.call("Read", "README.md", func() {})
 	d.call("Bash", `curl -s -H "Authorization: Bearer sk-demo-4f9a1c77e2b04d58" https://tides.example/today`, func() {})

@@ -69,6 +69,10 @@ func (d *Demo) Run() error {
 		return fmt.Errorf("the demo's restore did not bring %s back as it was", d.Workspace)
 	}
 	d.say(ui.Green.Of("Every file has its bytes and its mode back."))
+	d.step("Hygiene finds what was left behind, and clears it away in a way that can be taken back.")
+	d.hygiene()
+	d.step("Receipts say which instructions a session had. Earlier sessions come from the hosts' own logs.")
+	d.receipts(dir)
 	d.step("The journal is sealed, so a change to its history would show.")
 	d.run(nil, io.Discard, "seal")
 	d.show("verify", "--content")
