@@ -130,8 +130,10 @@ func (o Origin) LoadFact(load *InstructionLoaded, at Time) Fact {
 		return o.fact('n', load.Path, *load.HostSeq)
 	case at != 0 && inferred: // the same record may suggest other files on another day
 		return o.fact('l', "", int64(at))
+	case at != 0:
+		return o.fact('l', load.Action+" "+load.Path, int64(at))
 	}
-	return o.fact('l', load.Path, int64(at))
+	return o.fact('l', load.Path, 0)
 }
 
 // FactOf returns the fact that e tells of, if a host's log may tell of it too.

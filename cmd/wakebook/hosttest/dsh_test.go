@@ -118,6 +118,7 @@ func TestDSHScriptsAndSubagents(t *testing.T) {
 	if got := r.read("old.txt"); got != "kept\n" {
 		t.Errorf("after undo the file has %q", got)
 	}
+	r.checkImport()
 }
 
 func TestDSHReportsItsBudget(t *testing.T) {
@@ -133,6 +134,7 @@ func TestDSHReportsItsBudget(t *testing.T) {
 	if want := []string{"~/.dsh/AGENTS.md dropped", "AGENTS.md cut"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	r.checkImport()
 }
 
 // dshAsked returns a harmless call that the guard asks about, since it cannot know what text is run.

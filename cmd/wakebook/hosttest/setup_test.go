@@ -123,6 +123,7 @@ func TestClaudeCodeFromInitToRemoval(t *testing.T) {
 		t.Errorf("doctor found %q", got)
 	}
 
+	r.checkImport()
 	r.wakebook("init", "--remove")
 	asBefore()
 	if state := r.read("../home/.claude.json"); strings.Contains(state, r.binary) {
@@ -181,6 +182,7 @@ func codexStory(t *testing.T, codeMode bool) {
 	r.read("sub/made.txt")
 	r.wakebook("undo", "--confirm")
 	r.wantTree("after undo", before)
+	r.wakebook("import", "sessions") // it must not repeat what the hooks recorded
 	r.setupWantReceipts(id, r.codexFile("AGENTS.md"), r.path("AGENTS.md"), r.path("sub/AGENTS.override.md"))
 
 	r.setupApprove(told["ask"])
@@ -198,9 +200,25 @@ func codexStory(t *testing.T, codeMode bool) {
 		t.Errorf("doctor found %q", got)
 	}
 
+	r.checkImport()
 	r.wakebook("init", "--remove")
 	configAsBefore()
 	hooksAsBefore()
+}
+
+func TestCodexShellsAndJobs(t *testing.T) {
+	for _, codeMode := range []bool{false, true} {
+		r := newCodexRig(t)
+		r.write(r.path(".env"), setupSecret, 0o600)
+		r.wakebook("init")
+		r.codexTrust()
+		_, told := r.codex(codeMode, []codexCall{
+			{"pwsh", "exec_command", object{"cmd": "[IO.File]::ReadAllText('.env')", "shell": "pwsh"}},
+			{"job", "exec_command", object{"cmd": "tail -f /dev/null > job.log", "yield_time_ms": 250}},
+		})
+		setupWant(t, told["pwsh"], "wakebook blocked")
+		setupWant(t, r.wakebook("log", "--json", "--type", "call"), `"kind":"pwsh"`, `"background":"shell"`)
+	}
 }
 
 func TestCodexRefusesWhenRecordingFails(t *testing.T) {
