@@ -116,10 +116,15 @@ func initVerb(c *context) *cli.Command {
 		if c.json {
 			c.print(out)
 		} else {
-			c.printInit(out, remove)
+			c.printInit(out)
 		}
-		if slices.ContainsFunc(out.Hosts, func(h initHostJSON) bool { return h.Error != "" }) {
+		switch {
+		case slices.ContainsFunc(out.Hosts, func(h initHostJSON) bool { return h.Error != "" }):
 			return exitCode(exitRefused)
+		case len(out.Hosts) == 0:
+			c.hint("no agent host was found, so there is nothing to remove")
+		case out.Applied && !remove:
+			c.hint(`"wakebook doctor" checks that the hooks fire, and "wakebook import sessions" adds earlier history`)
 		}
 		return nil
 	})
@@ -157,7 +162,7 @@ func (c *context) initHost(m setup.Machine, host setup.Host, remove, apply bool)
 	return out
 }
 
-func (c *context) printInit(out initJSON, remove bool) {
+func (c *context) printInit(out initJSON) {
 	for _, host := range out.Hosts {
 		if host.Error != "" {
 			c.tell(ui.Red, "error", host.Host+": "+host.Error)
@@ -183,10 +188,5 @@ func (c *context) printInit(out initJSON, remove bool) {
 		for _, step := range host.ByHand {
 			c.out.Line(ui.Yellow.Of("  to do: "), step)
 		}
-	}
-	if len(out.Hosts) == 0 {
-		c.hint("no agent host was found, so there is nothing to remove")
-	} else if out.Applied && !remove {
-		c.hint(`"wakebook doctor" checks that the hooks fire, and "wakebook import sessions" adds earlier history`)
 	}
 }

@@ -127,6 +127,13 @@ func (a *analyser) system(by string, act Act, detail string) {
 // indirect records the use of a form that strict settings refuse.
 func (a *analyser) indirect(by string, act Act) { a.add(Effect{Op: OpIndirect, By: by, Act: act}) }
 
+// prompt records that a program takes its commands from whoever types, unless it is fed some.
+func (a *analyser) prompt(c invocation) {
+	if a.res.call.Typed && c.in.empty() {
+		a.add(Effect{Op: OpEval, By: c.name, Act: Typed, Dir: a.dir})
+	}
+}
+
 // detach records that a job outlives the call.
 func (a *analyser) detach(by string) { a.indirect(by, Detached) }
 
@@ -186,8 +193,8 @@ func (a *analyser) code(by string, text word, analyse func(text string) stream) 
 		a.add(Effect{Op: OpEval, By: by, Act: act, Dir: a.dir})
 	} else if blank && !known(text.text) {
 		a.add(Effect{Op: OpEval, By: by, Act: Opaque, Dir: a.dir})
-	} else if text == (word{}) && a.res.call.Typed {
-		a.add(Effect{Op: OpEval, By: by, Act: Typed, Dir: a.dir})
+	} else if text == (word{}) {
+		a.prompt(invocation{name: by})
 	}
 	if blank || !a.spend(1+len(text.text)/3) {
 		return stream{}

@@ -50,8 +50,8 @@ func (l language) run(a *analyser, c invocation) stream {
 	for _, file := range p.values("--env-file") {
 		a.load(a.read(c.name, file).from)
 	}
-	if !l.filters && p.has("-i --interactive") && c.in.empty() {
-		a.code(c.name, word{}, nil) // it goes on to a prompt
+	if !l.filters && p.has("-i --interactive") {
+		a.prompt(c)
 	}
 	code := joinWords(p.values(l.code), "\n")
 	switch {
@@ -103,9 +103,7 @@ func pythonModule(a *analyser, c invocation) stream {
 	case "json.tool", "base64":
 		return usage{operands: prints, last: writes, values: "--indent", decodes: "-d"}.run(a, c)
 	case "pdb", "code", "asyncio", "IPython":
-		if c.in.empty() {
-			a.code(c.name, word{}, nil) // they open a prompt
-		}
+		a.prompt(c)
 	case "zipfile", "tarfile":
 		return pythonArchive(a, c)
 	case "venv":

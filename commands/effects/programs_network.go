@@ -243,6 +243,8 @@ func ssh(a *analyser, c invocation) stream {
 		}
 		a.dir = a.env.Home
 		a.script(Shell, joinWords(command, " "), c.in)
+	} else if host != "" && !p.has("-N -T -G -O -W -f") {
+		a.prompt(c)
 	}
 	return unknownStream(downloaded())
 }

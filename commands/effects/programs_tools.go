@@ -43,6 +43,9 @@ func toolProgram(name string) program {
 				}
 			}
 			files := parseArgs(c.args).operands
+			if len(files) < 2 && !mentions(c.args, "-version --version -help --help") {
+				a.prompt(c)
+			}
 			sql := strings.ToLower(joinWords(c.args, " ").text + c.in.text)
 			if files = files[:min(1, len(files))]; slices.ContainsFunc(strings.Fields(sql), func(s string) bool { return oneOf(s, "delete drop update insert alter") }) {
 				a.apply(c.name, edits, files, stream{})
@@ -274,6 +277,11 @@ func cloud(a *analyser, c invocation) stream {
 
 func database(a *analyser, c invocation) stream {
 	text := strings.ToLower(joinWords(c.args, " ").text + " " + c.in.text)
+	// One operand names a database, and another is a command. For redis-cli the first already is.
+	p := parseArgs(c.args, "-h -p -P -U -u -d -D -n -a --host --port --user --username --dbname")
+	if !p.has("-c -e -f -l -V --command --execute --eval --file --list --version --help --scan") && len(p.operands) < 2 && (c.name != "redis-cli" || len(p.operands) == 0) {
+		a.prompt(c)
+	}
 	if containsAny(text, "flushall flushdb dropdatabase(") || strings.Contains(text, "drop database") || strings.Contains(text, "drop schema") {
 		a.system(c.name, DataLoss, "drops a database")
 	} else if strings.Contains(text, "drop table") && !strings.Contains(text, "create table") || strings.Contains(text, "truncate ") ||

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -99,6 +100,8 @@ func codexRequirements(m Machine) string {
 func codexStrictness(in *Inspection, file hookFile) {
 	if raw, _ := readSettings(file.path); bytes.HasPrefix(raw, []byte(byteOrderMark)) {
 		in.note(Problem, "malformed", "save it as UTF-8 without one", "%s begins with a byte order mark, so the host ignores all of it", file.path)
+	} else if !utf8.Valid(file.text) {
+		in.note(Problem, "malformed", "save it as UTF-8", "%s is not UTF-8, so the host ignores all of it", file.path)
 	}
 	for _, item := range file.text.root().items() {
 		if item.key != "hooks" && item.key != "description" {
