@@ -93,6 +93,7 @@ type HygieneStep struct {
 	Hash   Hash   `msgpack:"hash,omitempty"`
 	Effect string `msgpack:"effect,omitempty"` // Archived, Removed, Moved or Kept
 	To     string `msgpack:"to,omitempty"`     // from the workspace for a move, else from the run's archive
+	Code   string `msgpack:"code,omitempty"`   // in a run, why the step is not even tried
 }
 
 // HygienePlanned is a plan. The event's ID is the plan's name.

@@ -67,7 +67,11 @@ func (c *context) withJanitor(action func(*hygiene.Janitor) error) error {
 		err = action(c.janitor(h))
 	}
 	if refusal, ok := errors.AsType[*hygiene.Error](err); ok {
-		return &failure{exit: exitRefused, code: refusal.Code, message: err.Error()}
+		f := &failure{exit: exitRefused, code: refusal.Code, message: err.Error()}
+		if f.code == hygiene.NotFound {
+			f.exit = exitFailed
+		}
+		return f
 	}
 	return err
 }

@@ -192,15 +192,7 @@ func purpose(it *item) string {
 // suggest gives an item its place in the catalog, and the name and folder that organizing would give the file.
 func (s *survey) suggest(it *item) {
 	o := &s.Value.Organization
-	group := o.ReviewDirectory
-	switch it.Recommendation {
-	case events.ActionRetain:
-		group = o.RetainDirectory
-	case events.ActionArchive:
-		group = o.ArchiveDirectory
-	case events.ActionDelete:
-		group = o.DeleteDirectory
-	}
+	group := groupNames(s.Hygiene)[slices.Index(Actions[:], it.Recommendation)]
 	it.Group, it.Suggested = s.Catalog()+"/"+group, it.Path
 	if it.Class == Protected {
 		return

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"wakebook/commands/policy"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections"
@@ -95,15 +96,21 @@ func isEntryName(name string) bool {
 	return matched
 }
 
+// groupNames returns the catalog's folders, in the order of Actions.
+func groupNames(h *policy.Hygiene) []string {
+	o := &h.Value.Organization
+	return []string{o.RetainDirectory, o.ArchiveDirectory, o.DeleteDirectory, o.ReviewDirectory}
+}
+
 // writeCatalog makes the catalog's folder show the projection. It touches only the files that differ.
 func (j *Janitor) writeCatalog(c *projections.Catalog) error {
-	at, o := c.Scan.Catalog, &j.Settings.Hygiene.Value.Organization
+	at := c.Scan.Catalog
 	if at == "" {
 		return nil
 	}
 	groups := map[string]map[string]*projections.CatalogEntry{}
 	if at == j.Settings.Hygiene.Catalog() {
-		for _, name := range [...]string{o.RetainDirectory, o.ArchiveDirectory, o.ReviewDirectory, o.DeleteDirectory} {
+		for _, name := range groupNames(&j.Settings.Hygiene) {
 			groups[name] = map[string]*projections.CatalogEntry{}
 		}
 	}

@@ -2,16 +2,18 @@ package hygiene
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"wakebook/commands/policy"
 	"wakebook/events"
 	"wakebook/journal/disk"
+	"wakebook/projections/live"
 )
 
 // Due reports whether idle maintenance has anything to do in the workspace at root.
 func Due(root string, h *policy.Hygiene) bool {
-	return h.Enabled && (h.AutonomousMode || h.AutoArchive || h.AutoScan && h.CatalogEnabled && HasCatalog(root, h.Catalog()))
+	return h.Enabled && (h.AutonomousMode || h.AutoArchive || h.AutoScan && (h.NotifyAgent || h.CatalogEnabled && HasCatalog(root, h.Catalog())))
 }
 
 // AwaitIdle waits for idleSeconds, and reports whether the workspace is at rest: no later turn has
@@ -26,7 +28,11 @@ func (j *Janitor) AwaitIdle() (bool, error) {
 		return false, nil
 	}
 	err := j.Keeper.Live.Refresh()
-	return err == nil && len(j.Keeper.Live.Workspace(j.Root).Writers) == 0, err
+	// A run lasts as long as the agent that it started, and a host may never report the end of a call.
+	busy := slices.ContainsFunc(j.Keeper.Live.Workspace(j.Root).Writers, func(w live.Writer) bool {
+		return w.Host != live.RunHost && events.Now().Sub(w.Since) < 15*time.Minute
+	})
+	return err == nil && !busy, err
 }
 
 // Maintain runs one cycle of idle maintenance. It refreshes a catalog that exists, and changes files only as

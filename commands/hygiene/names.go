@@ -160,6 +160,12 @@ func isStrayLog(name string) bool {
 	})
 }
 
+func isSample(name string) bool {
+	return hasWord(name, func(word string) bool {
+		return slices.Contains([]string{"sample", "example", "expected", "golden", "fixture"}, word)
+	})
+}
+
 func isDraft(name string) bool {
 	return hasWord(name, func(word string) bool {
 		switch word {

@@ -183,6 +183,8 @@ func isProjectFile(d *folder, f *file, name string) bool {
 		return true
 	case kind == "":
 		return d.source || isSourceFile(name)
+	case kind == aLog && isSample(name):
+		return true
 	case name == "cargo.toml.orig":
 		return d.find(".cargo_vcs_info.json") != nil
 	case !d.tests || kind == aReject:

@@ -156,6 +156,11 @@ func (r *run) carryOut(prepare func(held map[string]events.State) error, do func
 		return err
 	}
 	r.step("held")
+	for i, err := range r.errs {
+		if err != nil {
+			r.Steps[i].Code = codeOf(err)
+		}
+	}
 	intent := r.event(r.HygieneStarted)
 	intent.ID = r.id
 	if err := r.Keeper.Journal.Append(intent); err != nil {
@@ -280,7 +285,10 @@ func (j *Janitor) recover(open *projections.HygieneRun) error {
 	done := 0
 	for i := range r.Steps {
 		step := &r.Steps[i]
-		if step.Effect == events.Kept {
+		if step.Code != "" {
+			r.errs[i] = refuse(step.Code, "the run did not try it")
+		}
+		if step.Code != "" || step.Effect == events.Kept {
 			continue
 		}
 		home := spot{root, step.Path}

@@ -61,7 +61,17 @@ func (j *Janitor) record(s *survey, catalog *projections.Catalog, create bool) (
 		}
 	}
 	if s.CatalogEnabled && (create || HasCatalog(j.Root, s.Catalog())) {
+		dir, err := claim(s.dir, s.Catalog(), func(name string) bool { return slices.Contains(groupNames(s.Hygiene), name) })
+		if err != nil {
+			return nil, err
+		}
+		dir.Close()
 		out.CatalogRoot = events.Text(s.Catalog())
+	}
+	for _, root := range s.ManagedRoots {
+		if info, err := (spot{s.dir, root}).stat(); codeOf(err) == SymlinkRejected || info.Kind == events.Link {
+			j.notify("%s: the managed root %q is a link or lies behind one, and is not scanned", SymlinkRejected, root)
+		}
 	}
 	changed, missing := s.differences(catalog)
 	out.Changed = len(changed) + len(missing)

@@ -83,7 +83,7 @@ func (s *survey) close() { s.dir.Close() }
 
 // choose counts every file, and makes items of those that matter.
 func (s *survey) choose(wanted map[*file]bool) {
-	var listed int64
+	listed := map[bool]int64{} // candidates and others are bounded apart, so that the others cannot crowd them out
 	for _, d := range s.folders {
 		for i := range d.files {
 			f := &d.files[i]
@@ -101,7 +101,7 @@ func (s *survey) choose(wanted map[*file]bool) {
 				s.counts.Ordinary++
 			}
 			if it.listed {
-				if listed++; listed > s.MaxScanResults {
+				if listed[it.Candidate]++; listed[it.Candidate] > s.MaxScanResults {
 					s.hit("maxScanResults")
 					it.listed = false
 				}

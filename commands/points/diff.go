@@ -73,7 +73,7 @@ func opOf(before, after *listing.Node, absent bool) events.Op {
 	switch {
 	case after == nil:
 		return events.Deleted
-	case before == nil && absent:
+	case before == nil && absent && after.Skipped != events.SkipOurs:
 		return events.Created
 	case before == nil:
 		return events.Found

@@ -71,6 +71,9 @@ func (d *decoder) top(node *yaml.Node) {
 	for i := 0; i < len(node.Content); i += 2 {
 		sectioned = sectioned || slices.Contains(sections(), node.Content[i].Value)
 	}
+	if !sectioned && !d.untrusted && isHygieneProfile(node) {
+		d.feature = "hygiene"
+	}
 	d.each(node, "the file", func(name, value *yaml.Node) {
 		_, known := findKey(name.Value)
 		switch {

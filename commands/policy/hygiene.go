@@ -189,6 +189,18 @@ func (d *decoder) applyOneOf(keys []hygieneKey, name, value *yaml.Node) bool {
 	return true
 }
 
+// isHygieneProfile reports whether a file without sections can only be meant for hygiene, whichever verb reads it.
+func isHygieneProfile(node *yaml.Node) (only bool) {
+	for i := 0; i < len(node.Content); i += 2 {
+		k, _ := findKey(node.Content[i].Value)
+		if k.section != "" && k.section != "hygiene" && k.name != "enabled" {
+			return false
+		}
+		only = only || k.section == "hygiene"
+	}
+	return only
+}
+
 // hygieneNames lists the section's keys, so that one in the wrong place or misspelt is recognised.
 func hygieneNames() (names []key) {
 	for _, k := range (&decoder{settings: new(Settings)}).hygieneKeys() {

@@ -92,6 +92,8 @@ points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0, ke
 			AuditPath: filepath.Join(workspace, "logs", "guard.jsonl"), AuditIncludeCommand: true, AuditFailClosed: true,
 		},
 		Points: Points{MaxFileBytes: 1000, MaxFiles: 7, HookSeconds: 0.5, KeepDays: 2, MaxStoreBytes: 9},
+
+		Hygiene: defaultHygiene(),
 	}
 	for _, text := range []string{inYAML, inJSON} {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")

@@ -86,7 +86,7 @@ func strictness(mode string) int {
 // protections returns the defaults, plus whatever in s protects more than they do.
 func (s Settings) protections() Settings {
 	safe := Default()
-	safe.Notices, safe.Hygiene.AutoScan = s.Notices, false
+	safe.Notices = s.Notices
 	if s.Guard.Mode == ModeBlock {
 		safe.Guard.Mode = ModeBlock
 	}

@@ -68,6 +68,7 @@ func parseIndex(data []byte, idSize int, written time.Time) (entries []Entry, er
 	}
 	version, count, rest := be.Uint32(data[4:]), be.Uint32(data[8:]), data[header:len(data)-idSize]
 	previous, spelt := "", 0
+	entries = slices.Grow(entries, int(min(int64(count), int64(len(rest)/(stat+idSize)))))
 	for range count {
 		fixed := stat + idSize + 2
 		if len(rest) < fixed+2 {
