@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
 )
 
 // checkImport holds the host's own logs against what the hooks recorded. Into a new
