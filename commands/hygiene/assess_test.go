@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"wakebook/commands/workspace"
+	"wakebook/projections"
 )
 
 func TestNamesAndPlaces(t *testing.T) {
@@ -151,4 +153,28 @@ func FuzzIgnoreAndDecisions(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The Go installation is a real source tree that is always at hand. A survey only reads it.
+func TestNothingOfARealTreeIsTaken(t *testing.T) {
+	out, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Skip(err)
+	}
+	j := newScene(t).Janitor
+	j.Root, j.Settings.Hygiene.MinAgeHours = workspace.Resolve(strings.TrimSpace(string(out))), 0
+	r, err := j.rules()
+	if err != nil {
+		t.Skip(err)
+	}
+	s, err := j.survey(r, new(projections.Catalog))
+	must(t, err)
+	if s.close(); s.files < 1000 {
+		t.Errorf("only %d files were seen", s.files)
+	}
+	for _, it := range s.items {
+		if takesAway(it.Recommendation) {
+			t.Errorf("%s: %s by %s", it.Path, it.Recommendation, it.Rule)
+		}
+	}
 }
