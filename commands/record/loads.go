@@ -28,7 +28,11 @@ func (rec *Recorder) receive(loads []events.InstructionLoaded) error {
 
 // receipt returns what is kept of a load.
 func (rec *Recorder) receipt(load events.InstructionLoaded) events.InstructionLoaded {
-	file := rec.placeOf(load.Path)
+	return rec.receiptAt(load, rec.placeOf(load.Path))
+}
+
+// receiptAt is receipt for a file whose place is known.
+func (rec *Recorder) receiptAt(load events.InstructionLoaded, file string) events.InstructionLoaded {
 	if file != load.Path {
 		load.File = file
 	}

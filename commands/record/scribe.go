@@ -19,6 +19,7 @@ import (
 type Scribe struct {
 	rec     Recorder
 	secrets []string
+	places  map[[2]string]string // by workspace and path; most sessions load the same few files
 }
 
 // NewScribe returns a scribe for the store of j, whose tombstones are in state.
@@ -28,7 +29,7 @@ func NewScribe(j *journal.Journal, state *live.State, settings policy.Settings) 
 		_, value, _ := strings.Cut(entry, "=")
 		return events.RedactValues(value, []string{entry}) == value
 	})
-	return &Scribe{rec: Recorder{keeper: &points.Keeper{Journal: j}, state: state, settings: settings, past: true}, secrets: secrets}
+	return &Scribe{rec: Recorder{keeper: &points.Keeper{Journal: j}, state: state, settings: settings, past: true}, secrets: secrets, places: map[[2]string]string{}}
 }
 
 func (s *Scribe) at(workspace, dir string) *Recorder {
@@ -48,5 +49,13 @@ func (s *Scribe) Call(workspace, dir string, c *receipts.Call) events.CallImport
 
 // Receipt returns what is kept of a load.
 func (s *Scribe) Receipt(workspace string, load events.InstructionLoaded) events.InstructionLoaded {
-	return s.at(workspace, "").receipt(load)
+	const maxPlaces = 1024
+	rec := s.at(workspace, "")
+	place, known := s.places[[2]string{workspace, load.Path}]
+	if !known {
+		if place = rec.placeOf(load.Path); len(s.places) < maxPlaces && len(load.Path) <= maxLoadText {
+			s.places[[2]string{workspace, strings.Clone(load.Path)}] = strings.Clone(place)
+		}
+	}
+	return rec.receiptAt(load, place)
 }

@@ -3,6 +3,7 @@ package sessions
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -188,7 +189,7 @@ func (k *known) track(o events.Origin, at events.Time, load *events.InstructionL
 	agent := short(o.StartFact())
 	k.inferred[agent] = slices.DeleteFunc(k.inferred[agent], func(f heldFile) bool { return f.path == load.Path })
 	if load.Action != events.ActionRemove {
-		k.inferred[agent] = append(k.inferred[agent], heldFile{load.Path, load.File, load.Scope, at})
+		k.inferred[agent] = append(k.inferred[agent], heldFile{strings.Clone(load.Path), load.File, load.Scope, at})
 	}
 }
 

@@ -184,12 +184,15 @@ func (o Object) Get(key string) JSON {
 	return ""
 }
 
+// worthLeaping is the length of a line from which its strings are likely to be long.
+const worthLeaping = 1024
+
 // Checked returns j, or nothing if it is not valid. What is inside a long string is not examined.
 func (j JSON) Checked() JSON {
 	const long = 128
 	j = JSON(strings.TrimSpace(string(j)))
 	bones, done := make([]byte, 0, 2048), 0
-	for at := 0; len(j)-at > long; {
+	for at := 0; len(j) > worthLeaping && len(j)-at > long; {
 		i := strings.IndexByte(string(j[at:]), '"')
 		if i < 0 {
 			break

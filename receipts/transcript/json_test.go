@@ -32,7 +32,7 @@ func rebuild(j JSON) any {
 }
 
 func FuzzJSON(f *testing.F) {
-	long := strings.Repeat(`say \"x\\\"\n\\n`, 20)
+	long := strings.Repeat(`say \"x\\\"\n\\n`, 80)
 	for _, seed := range []string{`{"a":[1, true ,{"b\"":"\\"}],"":null}`, `[]`, `{"a":"` + long + `","b":{ }}`, `"` + long + `"`, `{"a":"` + long, `{"a":}]`, `-1e3`} {
 		f.Add(seed)
 	}

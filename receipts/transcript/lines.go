@@ -96,7 +96,7 @@ func (l *lines) next() (string, error) {
 			err = io.EOF
 		}
 		more, fits := errors.Is(err, bufio.ErrBufferFull), l.offset-start <= MaxLine
-		if worthIt := len(part) > 512; worthIt && !more && !l.long {
+		if len(part) > worthLeaping && !more && !l.long {
 			l.scratch = appendRespelled(l.scratch[:0], part)
 			part = l.scratch
 		}
