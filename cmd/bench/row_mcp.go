@@ -2,6 +2,7 @@ package main
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 func mcpRow(b *bench) []result {
 	s := b.newSession(b.newStore())
 	server := exec.CommandContext(b.ctx, b.programs[wakebook], "mcp")
-	server.Dir, server.Env = s.tree.root, append(b.env[:len(b.env):len(b.env)], s.store.call().env...)
+	server.Dir, server.Env = s.tree.root, slices.Concat(b.env, s.store.call().env)
 	client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.ctx, &mcp.CommandTransport{Command: server}, nil)
 	must(err)
 	defer client.Close()

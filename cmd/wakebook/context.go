@@ -132,11 +132,13 @@ func (c *context) settings(feature, root string) (policy.Settings, error) {
 	for _, notice := range settings.Notices {
 		c.warn(notice)
 	}
-	if err != nil && c.lenient {
+	switch {
+	case err == nil:
+	case c.lenient:
 		c.warn(err.Error())
-	} else if errors.Is(err, policy.ErrPathEscape) {
+	case errors.Is(err, policy.ErrPathEscape):
 		return settings, &failure{exit: exitRefused, code: "PATH_ESCAPE", message: err.Error()}
-	} else if err != nil {
+	default:
 		return settings, &failure{exit: exitFailed, code: "BAD_SETTINGS", message: err.Error()}
 	}
 	return settings, nil
