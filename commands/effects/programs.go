@@ -10,6 +10,8 @@ type invocation struct {
 	name string // lower case, without folder or ".exe"
 	args []word
 	in   stream
+	// byPath says that the program was named by a path, and not looked up on the PATH.
+	byPath bool
 }
 
 // A program records the effects of an invocation and returns what it prints.
@@ -29,12 +31,15 @@ func (a *analyser) run(argv []word, in stream) stream {
 	defer func() { a.running-- }()
 
 	path := argv[0]
-	c := invocation{name: programName(path.text), args: argv[1:], in: in}
+	c := invocation{name: programName(path.text), args: argv[1:], in: in, byPath: strings.ContainsAny(path.text, `/\`)}
 	if !known(c.name) {
 		return a.unknownCommand(path, c)
 	}
-	if strings.ContainsAny(path.text, `/\`) {
+	if c.byPath {
 		if content, ok := a.written(a.followed(path).Abs); ok {
+			if c.name == "wakebook" { // a copy has the same verbs
+				a.ownVerbs(c.args, true)
+			}
 			return a.runWritten(path, content, c)
 		}
 		if strings.HasPrefix(path.text, "/etc/init.d/") {

@@ -79,15 +79,29 @@ func builder(a *analyser, c invocation) stream {
 	if c.name == "cmake" && len(c.args) > 1 && c.args[0].text == "-E" && oneOf(c.args[1].text, "rm remove remove_directory") {
 		a.apply(c.name, deletesTree, parseArgs(c.args[2:]).operands, stream{})
 	}
-	if p := parseArgs(c.args); c.name == "go" && p.operand(0) == "run" && strings.HasSuffix(strings.TrimRight(p.operand(1), "/"), "cmd/wakebook") {
-		a.ownVerbs(c.args[2:])
+	if run := slices.IndexFunc(c.args, func(w word) bool { return w.text == "run" }); c.name == "go" && run >= 0 {
+		a.goRun(c.args[run+1:])
 	}
 	return unknownProgram(a, c)
 }
 
+// goRun records the verb of a "go run" whose package is wakebook. Go's own flags, and their values, may come first.
+func (a *analyser) goRun(args []word) {
+	for i, arg := range args {
+		name, _, _ := strings.Cut(arg.text, "@")
+		if strings.HasPrefix(name, ".") {
+			name = a.followed(arg).Abs
+		}
+		if strings.HasSuffix(strings.TrimRight(strings.ReplaceAll(name, `\`, "/"), "/"), "cmd/wakebook") {
+			a.ownVerbs(args[i+1:], true)
+			return
+		}
+	}
+}
+
 func wakebook(a *analyser, c invocation) stream {
 	a.unknown(c.name)
-	a.ownVerbs(c.args)
+	a.ownVerbs(c.args, c.byPath)
 	if p := parseArgs(c.args, "--workspace --config --session"); p.operand(0) == "run" {
 		return a.run(parseLeading(c.args[slices.IndexFunc(c.args, func(w word) bool { return w.text == "run" })+1:], "--session").operands, c.in)
 	}
@@ -95,7 +109,8 @@ func wakebook(a *analyser, c invocation) stream {
 }
 
 // ownVerbs records a use of one of wakebook's verbs that only a person may run.
-func (a *analyser) ownVerbs(args []word) {
+// otherBuild says that the program need not be the installed one.
+func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if len(arg.text) > 2 && arg.text[0] == '-' && arg.text[1] != '-' {
@@ -114,6 +129,8 @@ func (a *analyser) ownVerbs(args []word) {
 		a.system("wakebook", GuardControl, verb)
 	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):
 		a.system("wakebook", GuardControl, "init --remove")
+	case verb == "init" && otherBuild && !isOn("--dry-run"): // it would point the hooks at that build
+		a.system("wakebook", GuardControl, "init")
 	case p.has("--confirm"):
 		a.system("wakebook", GuardControl, verb+" --confirm")
 	}
