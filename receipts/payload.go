@@ -17,6 +17,18 @@ const (
 	maxNesting = 10_000
 )
 
+// ErrUnjudged marks a payload that is past a limit, and is about a call that has yet to run.
+var ErrUnjudged = errors.New("the call cannot be judged")
+
+// pastLimit returns the error for such a payload. The hosts name the event ahead of a call's arguments.
+func pastLimit(data []byte, why string) error {
+	const head = 16 << 10
+	if gjson.GetBytes(data[:min(len(data), head)], "hook_event_name").Str == PreToolUse {
+		return fmt.Errorf("the hook's payload is %s, so %w", why, ErrUnjudged)
+	}
+	return errors.New("the hook's payload is " + why)
+}
+
 // ReadPayload reads one JSON object.
 func ReadPayload(r io.Reader) (gjson.Result, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxPayload+1))
@@ -24,10 +36,10 @@ func ReadPayload(r io.Reader) (gjson.Result, error) {
 		return gjson.Result{}, fmt.Errorf("read the hook's payload: %w", err)
 	}
 	if len(data) > MaxPayload {
-		return gjson.Result{}, errors.New("the hook's payload is over the limit of 64 MiB")
+		return gjson.Result{}, pastLimit(data, "over the limit of 64 MiB")
 	}
 	if TooDeep(data) {
-		return gjson.Result{}, fmt.Errorf("the hook's payload is nested more than %d deep", maxNesting)
+		return gjson.Result{}, pastLimit(data, fmt.Sprintf("nested more than %d deep", maxNesting))
 	}
 	switch payload := gjson.ParseBytes(data); {
 	case len(bytes.TrimSpace(data)) == 0:

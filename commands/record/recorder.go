@@ -87,6 +87,9 @@ func (rec *Recorder) Failed(err error) { rec.notify("recording failed: " + err.E
 
 // Reject records, if it can, that a host's payload was unreadable.
 func (rec *Recorder) Reject(host receipts.Host, why error) {
+	if errors.Is(why, receipts.ErrUnjudged) { // padding a call must not get it past the guard
+		rec.rule(receipts.Ask, "wakebook: "+why.Error()+".", events.ID{})
+	}
 	rec.Failed(why)
 	if rec.open() == nil {
 		origin := events.Origin{Host: host.Name(), Workspace: rec.locate("")}

@@ -84,6 +84,15 @@ func TestBadPayloads(t *testing.T) {
 	r.run("verify")
 }
 
+func TestACallPastTheLimitsDoesNotRunUnasked(t *testing.T) {
+	r := newRig(t)
+	const call = `{"session_id":"s","hook_event_name":"PreToolUse","tool_name":"apply_patch","tool_input":`
+	wantIn(t, r.feed(call+`{"command":"`+strings.Repeat("x", 64<<20)+`"}}`, "hook", "codex").stdout, `"permissionDecision":"deny"`, "64 MiB")
+	deep := call + strings.Repeat("[", 20_000)
+	wantIn(t, r.feed(deep, "hook", "claude-code").stdout, `"permissionDecision":"ask"`)
+	wantTold(t, r.feed(strings.Replace(deep, "PreToolUse", "PostToolUse", 1), "hook", "codex"), "nested")
+}
+
 func TestAPayloadThatNeverEnds(t *testing.T) {
 	r := newRig(t)
 	in, host, err := os.Pipe()
