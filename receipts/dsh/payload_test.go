@@ -141,3 +141,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestKeysAreReadAsATerminalReadsThem(t *testing.T) {
+	call, _ := readCall(gjson.Parse(`{"name":"terminal_send","shell":{"typed":"ls\rrmé"},"arguments":{"text":"\u007f a\r\n\b# \u0015rm b"}}`), "/w")
+	if want := "ls\nrm a\n# \nrm b"; call.Command != want {
+		t.Errorf("got %q, want %q", call.Command, want)
+	}
+}

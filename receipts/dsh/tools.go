@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -78,6 +79,9 @@ func readCall(call gjson.Result, cwd string) (receipts.Call, string) {
 	case c.Kind != "bash" && c.Kind != "pwsh":
 	case shell.Exists(): // it lasts, and takes no workdir
 		c.Command, c.Earlier, dir = shell.Get("typed").Str+c.Command, []string{}, shell.Get("cwd").Str
+		if c.Tool == "terminal_send" {
+			c.Command = asEntered(c.Command)
+		}
 		for _, command := range shell.Get("earlier").Array() {
 			c.Earlier = append(c.Earlier, command.Str)
 		}
@@ -88,4 +92,23 @@ func readCall(call gjson.Result, cwd string) (receipts.Call, string) {
 		dir = filepath.Join(cwd, dir)
 	}
 	return c, dir
+}
+
+// asEntered returns the lines that a shell gets when keys are typed at its terminal.
+// A line that is abandoned is kept as a line of its own, and so is judged too.
+func asEntered(keys string) string {
+	var text []rune
+	for _, key := range strings.ReplaceAll(keys, "\r\n", "\n") {
+		switch key {
+		case '\r', '\x03', '\x15': // Enter, Ctrl-C, Ctrl-U
+			text = append(text, '\n')
+		case '\b', '\x7f':
+			if n := len(text) - 1; n >= 0 && text[n] != '\n' {
+				text = text[:n]
+			}
+		default:
+			text = append(text, key)
+		}
+	}
+	return string(text)
 }
