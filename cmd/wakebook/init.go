@@ -25,6 +25,13 @@ type initJSON struct {
 	Program string         `json:"program"`
 	Applied bool           `json:"applied"`
 	Hosts   []initHostJSON `json:"hosts"`
+	Error   *initErrorJSON `json:"error,omitempty"`
+}
+
+// initErrorJSON has the form of every verb's failure, and names each host that was not done.
+type initErrorJSON struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
 }
 
 func setupHostNames() (names []string) {
@@ -110,8 +117,15 @@ func initVerb(c *context) *cli.Command {
 			c.warn("the hooks do not get --config; set WAKEBOOK_CONFIG in the host's environment instead")
 		}
 		out := initJSON{Program: m.Binary, Applied: !ctx.Bool("dry-run"), Hosts: []initHostJSON{}}
+		var faults []string
 		for _, host := range hosts {
-			out.Hosts = append(out.Hosts, c.initHost(m, host, remove, out.Applied))
+			done := c.initHost(m, host, remove, out.Applied)
+			if out.Hosts = append(out.Hosts, done); done.Error != "" {
+				faults = append(faults, done.Host+": "+done.Error)
+			}
+		}
+		if len(faults) > 0 {
+			out.Error = &initErrorJSON{"REFUSED", strings.Join(faults, "\n")}
 		}
 		if c.json {
 			c.print(out)
@@ -119,7 +133,7 @@ func initVerb(c *context) *cli.Command {
 			c.printInit(out)
 		}
 		switch {
-		case slices.ContainsFunc(out.Hosts, func(h initHostJSON) bool { return h.Error != "" }):
+		case out.Error != nil:
 			return exitCode(exitRefused)
 		case len(out.Hosts) == 0:
 			c.hint("no agent host was found, so there is nothing to remove")

@@ -84,7 +84,7 @@ func (m Machine) codexAddServer(text []byte) ([]byte, error) {
 	case !found:
 		// The host gives a server no other variables than these and a few of its own.
 		text = tomlAppend(text, "[mcp_servers."+serverName+"]", "command = "+jsonOf(m.Binary), `args = ["mcp"]`,
-			`env_vars = ["WAKEBOOK_HOME", "WAKEBOOK_CONFIG", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME"]`)
+			`env_vars = ["WAKEBOOK_HOME", "WAKEBOOK_CONFIG", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "DSH_HOME"]`)
 		if parseTOML(text, new(codexConfig)) != nil {
 			return nil, errors.New("mcp_servers is an inline table, to which nothing can be added; write it as [mcp_servers.NAME] tables")
 		}

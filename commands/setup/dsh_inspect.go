@@ -169,7 +169,7 @@ func (d *dshInspector) layer(rows []dshRow, file string) []dshRow {
 
 // dshCodeFolder returns the folder of an inserted row's module if the row is ours, or "".
 func dshCodeFolder(row dshPatch) string {
-	if row.ID != dshRowID {
+	if row.ID != dshRowID || !row.isBundle() {
 		return ""
 	}
 	path := row.Name

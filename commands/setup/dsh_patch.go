@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"wakebook/receipts/dsh"
 )
 
 // dshRowID names our row in DeepSeek Harness's tree of plugins. The packaged bundle's row has another
@@ -53,6 +56,11 @@ func dshFind(patches []dshPatch) (int, dshPatch) {
 	return -1, dshPatch{}
 }
 
+// isBundle reports whether a row loads a bundle that init wrote, in this home folder or in an earlier one.
+func (row dshPatch) isBundle() bool {
+	return strings.HasSuffix(filepath.ToSlash(row.Name), "/wakebook/"+dsh.EntryFile)
+}
+
 // dshAdd returns a patch file in which our row loads the module at entry.
 func dshAdd(text []byte, entry string) ([]byte, error) {
 	patches, list, err := dshParse(text)
@@ -67,9 +75,11 @@ func dshAdd(text []byte, entry string) ([]byte, error) {
 	switch i, row := dshFind(patches); {
 	case i >= 0 && row.Name == entry:
 		return text, nil
+	case i >= 0 && !row.isBundle():
+		return nil, fmt.Errorf("a row with id: %s already loads %.200q; rename or remove it", dshRowID, row.Name)
 	case i >= 0:
 		count--
-		for n := list.Content[i].Line - 1; n < len(lines) && row.Name != ""; n++ {
+		for n := list.Content[i].Line - 1; n < len(lines); n++ {
 			if strings.Contains(lines[n], row.Name) {
 				lines[n] = strings.Replace(lines[n], row.Name, entry, 1)
 				break
@@ -104,8 +114,8 @@ func dshAdd(text []byte, entry string) ([]byte, error) {
 // dshRemove returns a patch file without our row.
 func dshRemove(text []byte) ([]byte, error) {
 	patches, list, err := dshParse(text)
-	i, _ := dshFind(patches)
-	if err != nil || i < 0 {
+	i, row := dshFind(patches)
+	if err != nil || !row.isBundle() {
 		return text, err
 	}
 	var edited []byte

@@ -24,7 +24,7 @@ var dshLayouts = []string{
 
 func TestDSHPatchRoundTrip(t *testing.T) {
 	for _, text := range dshLayouts {
-		old, err := dshAdd([]byte(text), "file:///old/index.js")
+		old, err := dshAdd([]byte(text), "file:///old/wakebook/index.js")
 		if err != nil {
 			t.Errorf("%q: %v", text, err)
 			continue
@@ -42,7 +42,7 @@ func TestDSHPatchRoundTrip(t *testing.T) {
 }
 
 func TestDSHPatchAfterTheUsersEdits(t *testing.T) {
-	const row = "- insert:\n    - id: wakebook\n      name: x\n"
+	const row = "- insert:\n    - id: wakebook\n      name: /x/wakebook/index.js\n"
 	for text, want := range map[string]string{row + "# theirs\n- id: a\n": "# theirs\n- id: a\n", "# theirs\n" + row: "# theirs\n[]\n"} {
 		if got, err := dshRemove([]byte(text)); err != nil || string(got) != want {
 			t.Errorf("%q: got %q, %v", text, got, err)
@@ -55,6 +55,16 @@ func TestDSHPatchAfterTheUsersEdits(t *testing.T) {
 		if got, err := dshAdd([]byte(text), dshTestEntry); err == nil {
 			t.Errorf("%q became %q", text, got)
 		}
+	}
+}
+
+func TestDSHPatchLeavesAnotherRowOfOurName(t *testing.T) {
+	const theirs = "- insert: [{id: wakebook, name: '@deepseek-ai/dsh-mcp-client', config: {command: mine}}]\n"
+	if got, err := dshAdd([]byte(theirs), dshTestEntry); err == nil {
+		t.Errorf("the row became %q", got)
+	}
+	if got, err := dshRemove([]byte(theirs)); err != nil || string(got) != theirs {
+		t.Errorf("removal left %q, %v", got, err)
 	}
 }
 

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -67,9 +68,27 @@ func texts(array gjson.Result) (all []string) {
 	return all
 }
 
-// isOurs reports whether a program is this one, or another copy of wakebook.
+// isOurs reports whether a program is this one, or another copy of wakebook. A script named after it is the person's own.
 func (m Machine) isOurs(program string) bool {
-	return filepath.FromSlash(program) == m.Binary || strings.HasPrefix(strings.ToLower(filepath.Base(program)), "wakebook")
+	name := strings.ToLower(filepath.Base(program))
+	return filepath.FromSlash(program) == m.Binary || name == "wakebook" || strings.HasPrefix(name, "wakebook") && !isScript(program)
+}
+
+func isScript(path string) bool {
+	if slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".cmd", ".bat", ".ps1"}, strings.ToLower(filepath.Ext(path))) {
+		return true
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var start [2]byte
+	n, _ := f.Read(start[:]) // what cannot be read is no script
+	return string(start[:n]) == "#!"
 }
 
 // commandLine returns the shell line that runs our hook.

@@ -296,3 +296,18 @@ func FuzzTOMLEdit(f *testing.F) {
 		}
 	})
 }
+
+func TestAWrapperScriptIsThePersonsOwn(t *testing.T) {
+	for _, name := range []string{"wakebook-absent.sh", "wakebook-env"} {
+		u := newUser(t)
+		u.write("wakebook-env", "#!/bin/sh\n")
+		line := jsonOf("'" + filepath.ToSlash(u.path(name)) + "' hook codex")
+		u.write(".codex/hooks.json", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":`+line+`}]}]}}`)
+		before := u.files()
+		if u.init(false); !strings.Contains(u.read(".codex/hooks.json"), line) {
+			t.Errorf("init replaced %s", name)
+		}
+		u.init(true)
+		u.wantFiles(before)
+	}
+}

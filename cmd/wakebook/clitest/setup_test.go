@@ -61,6 +61,7 @@ func TestInitPreviewsAndRefuses(t *testing.T) {
 	r.write(filepath.Join(r.home, ".codex", "config.toml"), "[broken\n")
 	got := r.exits(4, "init")
 	wantIn(t, got.stderr, "config.toml: line 1")
+	wantIn(t, r.exits(4, "init", "--json").stdout, `"error":{"code":"REFUSED","message":"codex: `, `"host":"claude-code"`)
 	wantIn(t, r.read(filepath.Join(r.home, ".claude", "settings.json")), "PreToolUse")
 	if _, err := os.Stat(filepath.Join(r.home, ".codex", "hooks.json")); err == nil {
 		t.Error("half of Codex was set up")
