@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"wakebook/receipts"
 )
 
 // JSON is the text of one value, or "" for one that is missing. Most of a log is
@@ -164,7 +162,6 @@ type member struct {
 
 // Split replaces o's members with those of j.
 func (o *Object) Split(j JSON) {
-	const maxMembers = 1024
 	clear(*o)
 	*o = (*o)[:0]
 	for key, value := range j.All() {
@@ -186,29 +183,6 @@ func (o Object) Get(key string) JSON {
 
 // worthLeaping is the length of a line from which its strings are likely to be long.
 const worthLeaping = 1024
-
-// Checked returns j, or nothing if it is not valid. What is inside a long string is not examined.
-func (j JSON) Checked() JSON {
-	const long = 128
-	j = JSON(strings.TrimSpace(string(j)))
-	bones, done := make([]byte, 0, 2048), 0
-	for at := 0; len(j) > worthLeaping && len(j)-at > long; {
-		i := strings.IndexByte(string(j[at:]), '"')
-		if i < 0 {
-			break
-		}
-		end := j.closingQuote(at + i)
-		if end-at-i > long {
-			bones, done = append(bones, j[done:at+i+1]...), end
-		}
-		at = end + 1
-	}
-	const shallow = 4096
-	if bones = append(bones, j[done:]...); len(bones) > shallow && receipts.TooDeep(bones) || !gjson.ValidBytes(bones) {
-		return ""
-	}
-	return j
-}
 
 // Texts returns a string, or the strings of an array.
 func (j JSON) Texts() (texts []string) {

@@ -32,6 +32,7 @@ type lines struct {
 	scratch []byte
 	offset  int64 // of the next line
 	long    bool  // it holds longLine
+	torn    bool  // the last frame is unfinished
 }
 
 func openLines(path string, buffer int) (*lines, error) {
@@ -93,7 +94,7 @@ func (l *lines) next() (string, error) {
 		part, err := l.r.ReadSlice('\n')
 		l.offset += int64(len(part))
 		if errors.Is(err, io.ErrUnexpectedEOF) { // the host is still writing its last frame
-			err = io.EOF
+			err, l.torn = io.EOF, true
 		}
 		more, fits := errors.Is(err, bufio.ErrBufferFull), l.offset-start <= MaxLine
 		if len(part) > worthLeaping && !more && !l.long {

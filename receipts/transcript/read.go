@@ -53,14 +53,15 @@ var errNotObject = errors.New("the line is not a JSON object")
 
 // split reads one line into o. A blank line leaves it empty.
 func split(text string, o *Object) error {
+	clear(*o)
 	*o = (*o)[:0]
 	switch text = strings.TrimSpace(text); {
 	case text == "":
 		return nil
-	case text[0] != '{' || JSON(text).Checked() == "":
+	case text[0] != '{' || JSON(text).check(0, 0, o) != len(text):
+		*o = (*o)[:0]
 		return errNotObject
 	}
-	o.Split(JSON(text))
 	return nil
 }
 
@@ -118,7 +119,7 @@ func (log *Log) read(from events.LogPlace, visit func(*Record) bool) (done Readi
 			bad, err = err, nil
 		}
 		switch {
-		case bad != nil && err != nil:
+		case err != nil && (bad != nil || l.torn && len(line) == 0):
 			done.Torn = true
 		case bad != nil:
 			if done.Malformed++; done.FirstBad == nil {
