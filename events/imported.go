@@ -128,7 +128,7 @@ func (o Origin) LoadFact(load *InstructionLoaded, at Time) Fact {
 	switch inferred := load.Evidence == EvidenceInferred; {
 	case at == 0 && load.HostSeq != nil && !inferred:
 		return o.fact('n', load.Path, *load.HostSeq)
-	case at != 0 && inferred: // the same record may suggest other files on another day
+	case at != 0 && inferred && (load.Reason == "" || load.Reason == ReasonUnmatched): // merged text may suggest other files on another day
 		return o.fact('l', "", int64(at))
 	case at != 0:
 		return o.fact('l', load.Action+" "+load.Path, int64(at))

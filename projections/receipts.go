@@ -107,6 +107,25 @@ func (s *Store) ReceiptsOfFile(names ...string) (Trail, error) {
 	})
 }
 
+// WithCompactions adds to some receipts the compactions of their sessions, which InForce needs.
+func (s *Store) WithCompactions(receipts Trail) (Trail, error) {
+	return ask(s, func(v *view) Trail {
+		trail, seen := slices.Clone(receipts), map[string]bool{}
+		for _, r := range receipts {
+			if seen[r.Session] {
+				continue
+			}
+			seen[r.Session] = true
+			for _, row := range v.receipts.rows.forward(digest(r.Session), "") {
+				if mark := decode[Receipt](row); mark.Mark == events.TypeSessionCompacted {
+					trail = append(trail, mark)
+				}
+			}
+		}
+		return trail.sorted()
+	})
+}
+
 // Subagent returns the only subagent whose ID begins with prefix, and its session.
 func (s *Store) Subagent(prefix string) (session, subagent string, err error) {
 	ids, err := ask(s, func(v *view) (ids []string) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections/live"
+	"wakebook/receipts/transcript"
 )
 
 func importSessionsVerb(c *context) *cli.Command {
@@ -39,13 +41,29 @@ func (c *context) findLogs(ctx *cli.Context) (*sessions.Listing, error) {
 		formats = sessions.Formats(findHost(host))
 	}
 	if ctx.NArg() > 0 {
-		return sessions.ListAt(formats, ctx.Args().First())
+		return c.findLogsAt(ctx.Args().First(), formats)
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, fmt.Errorf("find the hosts' logs: %w", err)
 	}
 	return sessions.List(formats, os.Getenv, home), nil
+}
+
+func (c *context) findLogsAt(path string, formats []transcript.Format) (*sessions.Listing, error) {
+	if path == "" {
+		return nil, c.usage("the path is empty; leave it out to read the hosts' own folders")
+	}
+	found, err := sessions.ListAt(formats, path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, &failure{exit: exitFailed, code: "NOT_FOUND", message: "there is no file or folder " + path}
+	}
+	if errors.Is(err, transcript.ErrNotALog) && len(formats) == 1 {
+		if other, err := sessions.ListAt(sessions.Formats(hosts()...), path); err == nil && len(other.Logs) == 1 {
+			return nil, fmt.Errorf("%s is a log of %s, not of %s", path, other.Logs[0].Format.Name(), formats[0].Name())
+		}
+	}
+	return found, err
 }
 
 func (c *context) importSessions(ctx *cli.Context) error {
@@ -78,7 +96,7 @@ func (c *context) importSessions(ctx *cli.Context) error {
 	if c.json {
 		c.print(newImportedSessionsJSON(&done, found.Others))
 	} else {
-		c.printImportedSessions(&done, found.Others)
+		c.printImportedSessions(&done, found.Others, ctx.String("host"))
 	}
 	if len(done.Problems) > 0 {
 		return exitCode(exitRefused)
@@ -110,6 +128,7 @@ func newImportedSessionsJSON(d *sessions.Imported, others int) any {
 		Receipts       int              `json:"receipts"`
 		Compactions    int              `json:"compactions"`
 		Forgotten      int              `json:"forgotten"`
+		Deferred       int              `json:"deferred"`
 		Logs           int              `json:"logs"`
 		Unchanged      int              `json:"unchanged"`
 		Torn           int              `json:"torn"`
@@ -118,11 +137,11 @@ func newImportedSessionsJSON(d *sessions.Imported, others int) any {
 		Unreadable     []logProblemJSON `json:"unreadable,omitempty"`
 	}{
 		d.Added(), d.Duplicates, d.Malformed, d.Sessions, d.Subagents, d.Calls, d.Amended, d.Receipts, d.Compactions,
-		d.Forgotten, d.Logs, d.Unchanged, d.Torn, others, logProblemsJSON(d.BadLines), logProblemsJSON(d.Problems),
+		d.Forgotten, d.Deferred, d.Logs, d.Unchanged, d.Torn, others, logProblemsJSON(d.BadLines), logProblemsJSON(d.Problems),
 	}
 }
 
-func (c *context) printImportedSessions(d *sessions.Imported, others int) {
+func (c *context) printImportedSessions(d *sessions.Imported, others int, host string) {
 	var added []string
 	for _, kind := range []struct {
 		n    int
@@ -143,8 +162,9 @@ func (c *context) printImportedSessions(d *sessions.Imported, others int) {
 	}
 	for _, note := range []string{
 		when(d.Forgotten > 0, "Left out "+ui.Count(d.Forgotten, "record")+" of forgotten sessions."),
+		when(d.Deferred > 0, "Left "+ui.Count(d.Deferred, "record")+" of the last few seconds for the next import."),
 		when(d.Torn > 0, "Left the unfinished last line of "+ui.Count(d.Torn, "log")+" for the next import."),
-		when(others > 0, "Passed over "+ui.Count(others, "file")+" with no session in it."),
+		when(others > 0, "Passed over "+ui.Count(others, "file")+" with no session"+when(host != "", " of "+host)+"."),
 	} {
 		if note != "" {
 			c.out.Line(ui.Dim.Of(note))

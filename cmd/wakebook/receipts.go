@@ -114,7 +114,9 @@ func (c *context) listReceipts(ctx *cli.Context, past trailCut) (err error) {
 	}
 	var trail projections.Trail
 	if ctx.IsSet("file") {
-		trail, err = c.receiptsOfFile(ctx.String("file"))
+		if trail, err = c.receiptsOfFile(ctx.String("file")); err == nil && ctx.Bool("in-force") {
+			trail, err = c.views.WithCompactions(trail)
+		}
 	} else {
 		trail, err = c.views.Receipts(session)
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"wakebook/commands/workspace"
 	"wakebook/receipts"
 	"wakebook/receipts/transcript"
@@ -73,42 +75,65 @@ func ListAt(formats []transcript.Format, path string) (*Listing, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is neither a file nor a folder", path)
 	default:
-		if err := found.add(workspace.Resolve(path), info, formats); err != nil {
+		log, err := identify(workspace.Resolve(path), info, formats)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		found.Logs = []Log{*log}
 	}
 	found.arrange()
 	return found, nil
 }
 
 func (l *Listing) walk(dir string, formats []transcript.Format) {
-	// Each failure is noted where it happens.
+	type file struct {
+		path string
+		log  *Log
+		err  error
+	}
+	var files []*file
+	var readers errgroup.Group
+	readers.SetLimit(maxReaders)
+	// Each failure is kept with its file.
 	_ = filepath.WalkDir(workspace.Resolve(dir), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && logName(entry.Name()) {
-			var info fs.FileInfo
-			if info, err = os.Stat(path); err == nil && info.Mode().IsRegular() {
-				err = l.add(path, info, formats)
-			}
-		}
-		if errors.Is(err, transcript.ErrNotALog) {
-			l.Others++
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) { // hosts delete old logs
-			l.Problems = append(l.Problems, Problem{path, err})
+		if err != nil {
+			files = append(files, &file{path: path, err: err})
+		} else if !entry.IsDir() && logName(entry.Name()) {
+			f := &file{path: path}
+			files = append(files, f)
+			readers.Go(func() error {
+				var info fs.FileInfo
+				if info, f.err = os.Stat(path); f.err == nil && info.Mode().IsRegular() {
+					f.log, f.err = identify(path, info, formats)
+				}
+				return nil
+			})
 		}
 		return nil
 	})
+	_ = readers.Wait()
+	for _, f := range files {
+		switch {
+		case f.log != nil:
+			l.Logs = append(l.Logs, *f.log)
+		case errors.Is(f.err, transcript.ErrNotALog):
+			l.Others++
+		case f.err != nil && !errors.Is(f.err, fs.ErrNotExist): // hosts delete old logs
+			l.Problems = append(l.Problems, Problem{f.path, f.err})
+		}
+	}
 }
 
 func logName(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".zstd"), ".zst"), ".jsonl")
 }
 
-func (l *Listing) add(path string, info fs.FileInfo, formats []transcript.Format) error {
+func identify(path string, info fs.FileInfo, formats []transcript.Format) (*Log, error) {
 	log, err := transcript.Identify(path, formats)
-	if err == nil {
-		l.Logs = append(l.Logs, Log{*log, info.Size(), info.ModTime()})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return &Log{*log, info.Size(), info.ModTime()}, nil
 }
 
 // arrange drops the logs that a later generation replaces, gives each subagent the session at the top of its line, and sorts.

@@ -37,6 +37,7 @@ type Imported struct {
 
 	Duplicates int // records that the journal had
 	Forgotten  int // records of forgotten sessions
+	Deferred   int // records so new that a hook may yet tell of them
 	Malformed  int // lines
 
 	Logs, Unchanged, Torn int
@@ -53,6 +54,7 @@ func (d *Imported) merge(o *Imported) {
 	d.Sessions, d.Subagents, d.Calls, d.Amended = d.Sessions+o.Sessions, d.Subagents+o.Subagents, d.Calls+o.Calls, d.Amended+o.Amended
 	d.Receipts, d.Compactions, d.Duplicates, d.Forgotten = d.Receipts+o.Receipts, d.Compactions+o.Compactions, d.Duplicates+o.Duplicates, d.Forgotten+o.Forgotten
 	d.Malformed, d.Logs, d.Unchanged, d.Torn = d.Malformed+o.Malformed, d.Logs+o.Logs, d.Unchanged+o.Unchanged, d.Torn+o.Torn
+	d.Deferred += o.Deferred
 	d.BadLines, d.Problems = append(d.BadLines, o.BadLines...), append(d.Problems, o.Problems...)
 }
 
@@ -105,20 +107,22 @@ func (im Import) Run(j *journal.Journal, logs []Log) (done Imported, err error) 
 			return r.err
 		})
 	}
-	if err := readers.Wait(); err != nil || j.Reader().Acknowledged() == before {
-		return done, err
-	}
+	err = readers.Wait()
 	for _, problems := range [][]Problem{done.BadLines, done.Problems} {
 		slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.File, b.File) })
+	}
+	if err != nil || j.Reader().Acknowledged() == before {
+		return done, err
 	}
 	if done.Added() > 0 {
 		err = j.Append(events.New(events.Origin{}, events.ImportFinished{
 			Format: "sessions", Imported: done.Added(), Duplicates: done.Duplicates, Malformed: done.Malformed,
 		}))
 	}
+	var refresh errgroup.Group
+	refresh.Go(state.Refresh) // otherwise the next hook would have to read all that was added
 	if err == nil {
 		_, err = j.Seal()
 	}
-	// Otherwise the next hook would have to read all that was added.
-	return done, cmp.Or(err, state.Refresh())
+	return done, cmp.Or(err, refresh.Wait())
 }

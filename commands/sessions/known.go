@@ -155,7 +155,8 @@ func (k *known) heard(o events.Origin, fact events.Fact, at events.Time, first b
 }
 
 // newLoads returns the receipts of one record that the journal lacks, and from then on knows them.
-func (k *known) newLoads(o events.Origin, at events.Time, loads []events.InstructionLoaded) (news []events.InstructionLoaded) {
+// again says that they replace earlier ones, so that none is a first load.
+func (k *known) newLoads(o events.Origin, at events.Time, loads []events.InstructionLoaded, again bool) (news []events.InstructionLoaded) {
 	claimed := map[events.Fact]bool{}
 	for _, load := range loads {
 		hooks := o.LoadFact(&load, 0)
@@ -163,7 +164,7 @@ func (k *known) newLoads(o events.Origin, at events.Time, loads []events.Instruc
 			hooks = scopeFact(o, load.Scope)
 		}
 		numbered := load.HostSeq != nil && load.Evidence == events.EvidenceReported
-		if numbered && k.of(hooks) != 0 || load.Action != events.ActionRemove && k.heard(o, hooks, at, load.Action == events.ActionSet) {
+		if numbered && k.of(hooks) != 0 || load.Action != events.ActionRemove && k.heard(o, hooks, at, load.Action == events.ActionSet && !again) {
 			continue
 		}
 		if own := o.LoadFact(&load, at); claimed[own] || k.claim(own, own, told) == 0 {

@@ -127,8 +127,10 @@ func (r *reader) take(rec *transcript.Record) bool {
 	switch o, n := r.origin, max(1, len(rec.Loads)); {
 	case r.buried:
 		r.skipped, r.done.Forgotten = r.skipped+n, r.done.Forgotten+n
-	case r.excluded || r.racing(rec):
+	case r.excluded:
 		r.skipped, r.partial = r.skipped+n, true
+	case r.racing(rec):
+		r.skipped, r.done.Deferred, r.partial = r.skipped+n, r.done.Deferred+n, true
 	case rec.Call != nil:
 		r.call(rec.Time, rec.Call)
 	case rec.Loads != nil || rec.Whole:
@@ -158,7 +160,7 @@ func (r *reader) loads(rec *transcript.Record) {
 		gone = r.have.gone(o, rec.Time, rec.Loads)
 	}
 	r.skipped -= len(gone) // the log has no record of its own for these
-	for _, load := range r.have.newLoads(o, rec.Time, append(rec.Loads, gone...)) {
+	for _, load := range r.have.newLoads(o, rec.Time, append(rec.Loads, gone...), rec.Whole) {
 		r.have.track(o, rec.Time, &load)
 		r.done.Receipts += r.add(o, rec.Time, load)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,10 @@ func (Host) LogParser(s *transcript.Stream) transcript.Parser { return &logParse
 type logParser struct {
 	*transcript.Stream
 	payload, item transcript.Object
+
+	// answered holds the latest calls that their output ended. One that was aborted may still complete.
+	answered [32]string
+	answers  int
 
 	loaded bool
 	stated bool // the log has a world_state record, which says more than the message before it
@@ -98,6 +103,8 @@ func (p *logParser) response(line transcript.Object) {
 		if call := p.Open(id); call != nil {
 			if result, over := logResult(call, f.Get("output").FirstText()); over {
 				p.End(id, result)
+				p.answered[p.answers%len(p.answered)] = id
+				p.answers++
 			}
 		}
 	}
@@ -145,6 +152,9 @@ func (p *logParser) completed(item transcript.JSON) {
 	id := f.Get("id").Name()
 	announced := p.Open(id) != nil
 	if !announced {
+		if slices.Contains(p.answered[:], id) {
+			return
+		}
 		call := itemCall(kind, *f)
 		call.ID = id
 		p.Begin(call, filePath(f.Get("cwd").Text()))

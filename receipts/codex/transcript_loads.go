@@ -62,7 +62,11 @@ func (p *logParser) settle() {
 
 // load gives the receipts for a new text. It replaces all that went before.
 func (p *logParser) load(merged mergedText) {
-	loads, first := merged.files(logHome(p.Path), p.Head().Cwd), !p.loaded && !p.Resumed
+	if p.Resumed {
+		p.Rewind() // only the lines before tell whether this is the first text, or a message that a world_state outranks
+		return
+	}
+	loads, first := merged.files(logHome(p.Path), p.Head().Cwd), !p.loaded
 	for i := range loads {
 		loads[i].Baseline, loads[i].HostSeq = first, merged.seq
 	}

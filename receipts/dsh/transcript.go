@@ -111,17 +111,18 @@ func (p *logParser) begin(id, tool, arguments transcript.JSON) {
 	p.Begin(ToolCall(id.Name(), tool.Name(), arguments.Parsed()), arguments.Get("workdir").Text())
 }
 
-func (p *logParser) decided(call, outcome string) {
-	switch {
-	case strings.HasPrefix(outcome, "allowed"):
+// decided notes a refusal. The call stays open, as the host goes on to write its result.
+func (p *logParser) decided(id, outcome string) {
+	switch call := p.Open(id); {
+	case call == nil, strings.HasPrefix(outcome, "allowed"):
 	case outcome != "rejected":
-		p.End(call, transcript.Refused(events.RefusedByHost))
+		call.Result = transcript.Refused(events.RefusedByHost)
 	case p.attended == nil && p.Resumed:
 		p.Rewind()
 	case p.attended != nil && !*p.attended:
-		p.End(call, transcript.Refused(events.RefusedByHost))
+		call.Result = transcript.Refused(events.RefusedByHost)
 	default:
-		p.End(call, transcript.Refused(events.RefusedByPerson))
+		call.Result = transcript.Refused(events.RefusedByPerson)
 	}
 }
 
@@ -133,6 +134,8 @@ func (p *logParser) end(id string, result, data transcript.JSON) {
 	}
 	done := events.CallResult{Outcome: events.Succeeded}
 	switch {
+	case call.Result.Outcome == events.Denied:
+		done = call.Result
 	case data.Get("error", "code").Text() == "ABORTED":
 		done.Outcome = events.Interrupted
 	case result.Get("isError").True():
