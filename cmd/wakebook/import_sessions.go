@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -75,6 +76,7 @@ func (c *context) importSessions(ctx *cli.Context) error {
 		return err
 	}
 	collectLess()
+	debug.SetGCPercent(1000) // nearly every line is garbage at once, and the memory limit still holds
 	found, err := c.findLogs(ctx)
 	if err != nil {
 		return err

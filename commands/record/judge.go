@@ -134,10 +134,11 @@ func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*event
 		text = call.Tool
 	}
 	plain := events.Hash(sha256.Sum256([]byte(text)))
-	if rec.keeper != nil {
-		if keyed, err := rec.keeper.Journal.Keyed(); err == nil { // otherwise the append fails too, and says why
-			judged.CommandHash = events.CommandHash(keyed.Sum(plain))
-		}
+	if rec.keeper != nil && rec.keyed == nil {
+		rec.keyed, _ = rec.keeper.Journal.Keyed() // if it fails the append fails too, and says why
+	}
+	if rec.keyed != nil {
+		judged.CommandHash = events.CommandHash(rec.keyed.Sum(plain))
 	}
 
 	// A secret is found by what surrounds it, so text is redacted before it is cut.

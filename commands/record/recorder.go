@@ -42,6 +42,7 @@ type Recorder struct {
 	settings policy.Settings
 	store    string
 	keeper   *points.Keeper // nil if the store cannot be opened
+	keyed    *journal.Keyed // once it has been needed
 	state    *live.State
 	secrets  []string // variables whose values are redacted, once they have been gathered
 
@@ -151,7 +152,7 @@ func (rec *Recorder) open() (err error) {
 		return err
 	}
 	keeper.Notify, keeper.Progress = rec.notify, rec.Progress
-	rec.keeper, rec.state = keeper, keeper.Live
+	rec.keeper, rec.state, rec.keyed = keeper, keeper.Live, nil
 	return nil
 }
 

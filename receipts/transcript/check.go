@@ -3,8 +3,8 @@ package transcript
 import "strings"
 
 const (
-	maxDepth   = 2048
-	maxMembers = 1024 // of an Object
+	maxDepth   = 10_000 // as for a hook's payload
+	maxMembers = 1024   // of an Object
 	// longString is how much of a string is examined before leaping to its end.
 	longString = 128
 	// invalid is the position that the methods below give for text that is not JSON.

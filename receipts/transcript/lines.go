@@ -23,47 +23,78 @@ const maxWindow = 32 << 20
 // longLine is held by the one reader that may have a line longer than its buffer in memory.
 var longLine sync.Mutex
 
-// lines reads a log, compressed or not.
-type lines struct {
-	file    *os.File
-	zstd    *zstd.Decoder
-	decoded bool // offsets are not the file's own
-	r       *bufio.Reader
-	scratch []byte
-	offset  int64 // of the next line
-	long    bool  // it holds longLine
-	torn    bool  // the last frame is unfinished
+// bufferSize is the most that is read at a time, and firstRead is as much as most logs need to say whose they are.
+const bufferSize, firstRead = 256 << 10, 8 << 10
+
+// buffers is the memory that reading a log takes. Most logs are smaller than it, so it goes from one to the next.
+type buffers struct {
+	raw, text *bufio.Reader
+	zstd      *zstd.Decoder
+	scratch   []byte
 }
 
-func openLines(path string, buffer int) (*lines, error) {
+var spareBuffers sync.Pool
+
+// lines reads a log, compressed or not.
+type lines struct {
+	*buffers
+	file   *os.File
+	r      *bufio.Reader // raw, or text if offsets are not the file's own
+	offset int64         // of the next line
+	long   bool          // it holds longLine
+	torn   bool          // the last frame is unfinished
+}
+
+// slowStart reads little at first, for one who wants only the first lines.
+type slowStart struct {
+	io.Reader
+	size int
+}
+
+func (s *slowStart) Read(p []byte) (int, error) {
+	p = p[:min(len(p), s.size)]
+	s.size = min(2*s.size, bufferSize)
+	return s.Reader.Read(p)
+}
+
+func openLines(path string) (*lines, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	l := &lines{file: file, r: bufio.NewReaderSize(file, buffer)}
+	b, ok := spareBuffers.Get().(*buffers)
+	if !ok {
+		b = &buffers{raw: bufio.NewReaderSize(nil, bufferSize), text: bufio.NewReaderSize(nil, bufferSize)}
+	}
+	l := &lines{buffers: b, file: file, r: b.raw}
+	l.raw.Reset(&slowStart{file, firstRead})
 	var source io.Reader
-	switch start, _ := l.r.Peek(4); { // a failure comes again at the first read
+	switch start, _ := l.raw.Peek(4); { // a failure comes again at the first read
 	case bytes.Equal(start, []byte("\x28\xb5\x2f\xfd")):
-		if l.zstd, err = zstd.NewReader(l.r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err != nil {
+		if l.zstd == nil {
+			l.zstd, err = zstd.NewReader(l.raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		} else {
+			err = l.zstd.Reset(l.raw)
+		}
+		if err != nil {
 			file.Close()
 			return nil, err
 		}
 		source = l.zstd
 	case len(start) > 0 && start[0] >= 0xef: // a byte order mark
-		source = transform.NewReader(l.r, unicode.BOMOverride(transform.Nop))
+		source = transform.NewReader(l.raw, unicode.BOMOverride(transform.Nop))
 	default:
 		return l, nil
 	}
-	l.r, l.decoded = bufio.NewReaderSize(source, buffer), true
+	l.r = l.text
+	l.r.Reset(&slowStart{source, firstRead})
 	return l, nil
 }
 
 func (l *lines) close() {
 	l.release()
-	if l.zstd != nil {
-		l.zstd.Close()
-	}
 	l.file.Close()
+	spareBuffers.Put(l.buffers) // a decoder without concurrency has nothing to stop
 }
 
 func (l *lines) release() {
@@ -75,7 +106,7 @@ func (l *lines) release() {
 
 // skipTo goes to an offset, before any line has been read.
 func (l *lines) skipTo(offset int64) (err error) {
-	if l.offset = offset; l.decoded {
+	if l.offset = offset; l.r == l.text {
 		_, err = io.CopyN(io.Discard, l.r, offset)
 		return err
 	}

@@ -22,8 +22,8 @@ var ErrNotALog = errors.New("it is not a session log: no line near its start ope
 
 // Identify reads the start of a file, and says whose log it is.
 func Identify(path string, formats []Format) (*Log, error) {
-	const maxLines, buffer = 1000, 32 << 10
-	l, err := openLines(path, buffer)
+	const maxLines = 1000
+	l, err := openLines(path)
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +89,7 @@ func (log *Log) Read(from events.LogPlace, visit func(*Record) bool) (Reading, e
 func checksum(line string) uint32 { return crc32.ChecksumIEEE([]byte(line)) }
 
 func (log *Log) read(from events.LogPlace, visit func(*Record) bool) (done Reading, err error) {
-	const buffer = 256 << 10
-	l, err := openLines(log.Path, buffer)
+	l, err := openLines(log.Path)
 	if err != nil {
 		return done, err
 	}
@@ -130,7 +129,7 @@ func (log *Log) read(from events.LogPlace, visit func(*Record) bool) (done Readi
 			if parser.Line(line); s.rewind {
 				return done, errRewind
 			}
-			if err == nil && len(s.open) == 0 && !s.Unsettled && len(text) < buffer {
+			if err == nil && len(s.open) == 0 && !s.Unsettled && len(text) < bufferSize {
 				quiet, done.Resume = text, events.LogPlace{Offset: offset, Lines: number, Records: s.records, Malformed: done.Malformed}
 			}
 		}
