@@ -25,10 +25,10 @@ func (k *Keeper) Diff(views *projections.Store, d Diff, visit func(*replay.Diffe
 	}
 	defer release()
 	contents, err := k.versions(d.Root, views)
-	defer contents.store.Close()
 	if err != nil {
 		return err
 	}
+	defer contents.store.Close()
 	var found []replay.Difference
 	var doubted []string
 	if d.Work != nil {

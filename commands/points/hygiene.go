@@ -36,6 +36,9 @@ func (w *Workspace) Tidied(cause events.ID, paths []string) error {
 // Wanted reports whether another process is waiting for the workspace.
 func (w *Workspace) Wanted() bool { return disk.Held(w.Journal.LockPath(key(w.Root)) + waitingSuffix) }
 
+// QuarantineFolder is where the store keeps the files that hygiene archives, in a folder for each Key.
+const QuarantineFolder = "quarantine"
+
 // Key names the workspace at root in the store's own file names.
 func Key(root string) string { return key(root) }
 

@@ -67,10 +67,10 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 		return nil, err
 	}
 	contents, err := k.versions(u.Root, views)
-	defer contents.store.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer contents.store.Close()
 	contents.now = now.Tree
 	undo := replay.Undo{Work: &work, IncludeAmbiguous: u.IncludeAmbiguous, Except: listing.NewScope(u.Except...), Now: now.Tree, Branch: now.Branch, Contents: contents}
 	targets, err := undo.Targets()

@@ -35,8 +35,11 @@ type madeFile struct {
 func (k *Keeper) versions(root string, views *projections.Store) (v *versions, err error) {
 	v = &versions{root: root, views: views, store: blobs.Open(k.Journal), made: map[string]madeFile{}, commits: map[string]*workspace.Commit{}}
 	v.reader = v.store.Reader()
-	v.hasher, err = v.store.Hasher()
-	return v, err
+	if v.hasher, err = v.store.Hasher(); err != nil {
+		v.store.Close()
+		return nil, err
+	}
+	return v, nil
 }
 
 func (v *versions) Load(path string, s *events.State) (string, error) {
