@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ const claudeLog = `{"type":"queue-operation","sessionId":"s"}
 {"type":"user","sessionId":"s","toolUseResult":{"interrupted":true},"message":{"content":[{"type":"tool_result","tool_use_id":"a"}]}}
 {"type":"system","sessionId":"s","subtype":"compact_boundary"}
 {"type":"attachment","sessionId":"s","attachment":{"type":"nested_memory","content":{"path":"/no/p/a/CLAUDE.md","content":"y"}}}
-{"type":"attachment","sessionId":"s","attachment":{"type":"hook_additional_context","content":["Read AGENTS.md first","Contents of /no/p/b/AGENTS.md:\n\nz"]}}
+{"type":"attachment","sessionId":"s","attachment":{"type":"hook_additional_context","content":["Read AGENTS.md first","/review and read docs/AGENTS.md closely","/no/p/AGENTS.md.bak","Contents of /no/p/b/AGENTS.md:\n\nz"]}}
 {"type":"attachment","sessionId":"s","attachment":{"type":"instructions","changed":true,"files":[{"path":"/no/p/CLAUDE.md","content":"w"}]}}
 `
 
@@ -127,6 +128,18 @@ func TestALineOverTheLimitCostsOnlyItself(t *testing.T) {
 	got, done := recordsOf(t, filepath.Join(t.TempDir(), "log.jsonl"), text, events.LogPlace{})
 	if len(got) != 4 || done.Malformed != 2 || !strings.Contains(done.FirstBad.Error(), "line 3: the line is over the limit") {
 		t.Errorf("got %q, %+v", got, done)
+	}
+}
+
+func TestEscapesAcrossBuffers(t *testing.T) {
+	head, _, _ := strings.Cut(dshLog, "\n")
+	for shift := range 8 {
+		command := strings.Repeat("x", shift) + strings.Repeat(`"\"\`+`\y`, 1<<16)
+		line := `{"type":"tool/code-dispatch-start","data":{"subCallId":"a","name":"bash","arguments":{"command":` + strconv.Quote(command) + "}}}\n"
+		got, done := recordsOf(t, filepath.Join(t.TempDir(), "log.jsonl"), head+"\n"+line, events.LogPlace{})
+		if !slices.Equal(got, []string{"start s", "a bash " + command}) {
+			t.Errorf("shifted by %d, the command was misread: %+v", shift, done)
+		}
 	}
 }
 

@@ -173,7 +173,11 @@ func logLoad(file transcript.JSON) events.InstructionLoaded {
 func contextLoad(text string) (load events.InstructionLoaded, ok bool) {
 	const name = "AGENTS.md"
 	first, body, _ := strings.Cut(text, "\n")
-	dir, _, ok := strings.Cut(strings.TrimPrefix(first, "Contents of "), name)
+	dir, rest, ok := strings.Cut(strings.TrimPrefix(first, "Contents of "), name)
+	// If the name or the sentence goes on, the line only mentions the file.
+	if rest = strings.TrimSpace(rest); rest != "" && !strings.ContainsAny(rest[:1], ":(") {
+		return load, false
+	}
 	if absolute := strings.HasPrefix(dir, "/") || len(dir) > 2 && dir[1:3] == `:\`; !ok || !absolute || strings.TrimRight(dir, `/\`) == dir {
 		return load, false
 	}

@@ -115,11 +115,14 @@ func (l *lines) skipTo(offset int64) (err error) {
 	return err
 }
 
+// maxRespelled is how much of a line is respelled, which may treble it.
+const maxRespelled = 4 << 20
+
 var errTooLong = errors.New("the line is over the limit of 32 MiB")
 
 // next returns a line with its end, perhaps respelled. The last one comes with io.EOF, and may be empty or torn.
+// After a long line no other reader gets one, until release or close.
 func (l *lines) next() (string, error) {
-	l.release()
 	var whole strings.Builder
 	for start := l.offset; ; {
 		part, err := l.r.ReadSlice('\n')
@@ -128,8 +131,10 @@ func (l *lines) next() (string, error) {
 			err, l.torn = io.EOF, true
 		}
 		more, fits := errors.Is(err, bufio.ErrBufferFull), l.offset-start <= MaxLine
-		if len(part) > worthLeaping && !more && !l.long {
-			l.scratch = appendRespelled(l.scratch[:0], part)
+		if len(part) > worthLeaping && whole.Len() < maxRespelled {
+			// Backslashes at the start of a part may go on from the last one.
+			unsure := min(len(part), len(part)-len(bytes.TrimLeft(part, `\`))+1)
+			l.scratch = appendRespelled(append(l.scratch[:0], part[:unsure]...), part[unsure:])
 			part = l.scratch
 		}
 		if more && !l.long {

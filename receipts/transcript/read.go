@@ -111,6 +111,9 @@ func (log *Log) read(from events.LogPlace, visit func(*Record) bool) (done Readi
 	var quiet string // the line that done.Resume names
 	for number := from.Lines + 1; wanted && err == nil; number++ {
 		var text string
+		if s.held < bufferSize { // else an open call may still have a long line in memory
+			l.release()
+		}
 		offset := l.offset
 		text, err = l.next()
 		bad := split(text, &line)
