@@ -4,4 +4,4 @@ package main
 
 import "golang.org/x/sys/unix"
 
-func syncDisks() { unix.Sync() }
+func syncDisks() { unix.Sync() } //nolint:errcheck,nolintlint // it returns an error only on macOS, and never fails

@@ -132,7 +132,7 @@ func (d *Dir) Lstat(name string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	defer windows.CloseHandle(h)
+	defer func() { _ = windows.CloseHandle(h) }()
 	return handleInfo(h)
 }
 
@@ -198,7 +198,7 @@ func (d *Dir) SetMtime(name string, mtime int64) error {
 	if err != nil {
 		return err
 	}
-	defer windows.CloseHandle(h)
+	defer func() { _ = windows.CloseHandle(h) }()
 	t := windows.NsecToFiletime(mtime)
 	return os.NewSyscallError("SetFileTime", windows.SetFileTime(h, nil, nil, &t))
 }
