@@ -95,7 +95,7 @@ func readCall(f receipts.Fields, recent *tail) receipts.Call {
 	}
 	if c.Tool == shellTool && c.Kind != "other" {
 		shell, terminal := recent.launch(c.ID)
-		c.Kind, c.Typed = cmp.Or(shellKind(shell), c.Kind), terminal
+		c.Kind, c.Typed = cmp.Or(launchedKind(shell), c.Kind), terminal
 	}
 	return c
 }

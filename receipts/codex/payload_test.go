@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -89,9 +90,36 @@ func TestShellAndTerminalComeFromTheTranscript(t *testing.T) {
 		{"exec-1", script(`tools.exec_command({"shell" : "pwsh", tty: true})`), "pwsh true"},
 		{"exec-1", script(`/* shell: "cmd" */ tools.exec_command({cmd: "echo \" shell: 'pwsh'"}) // shell: "cmd"`), " false"},
 		{"exec-1", script(`tools.exec_command({shell: "pwsh"}); tools.exec_command({})`), " false"},
+		{"exec-1", script(`const o = {shell: "pwsh"}; tools.exec_command({cmd: c}); f({shell: "pwsh"})`), " false"},
+		{"exec-1", script(`tools.exec_command({cmd: c, env: {shell: "pwsh"}})`), " false"},
+		{"exec-1", script(`tools.exec_command({shell: "pwsh" && "bash"})`), " false"},
+		{"exec-1", script(`tools.exec_command({shell: "pwsh", shell})`), " false"},
+		{"exec-1", script(`tools.exec_command({shell: "pwsh", ...rest})`), " false"},
+		{"exec-1", script(`tools.exec_command({cmd: f(a, [b]), shell: "pwsh",})`), "pwsh false"},
 	} {
 		if shell, terminal := tailOf(c.record).launch(c.id); fmt.Sprint(shellKind(shell), " ", terminal) != c.want {
 			t.Errorf("%s gave %q and %t, want %q", c.record, shell, terminal, c.want)
+		}
+	}
+}
+
+func TestAShellThatIsNotHereIsNotBelieved(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has both shells")
+	}
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	if kind := launchedKind("pwsh"); kind != "" {
+		t.Errorf("with no PowerShell, its command is read as %s", kind)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "pwsh"), nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for shell, want := range map[string]string{"cmd": "bash", "PWSH": "bash", "powershell": "pwsh", "/absent/pwsh.x": "pwsh", "pwsh": "pwsh"} {
+		recent := tailOf(fmt.Sprintf(`{"type":"function_call","arguments":"{\"shell\":\"%s\"}","call_id":"c"}`, shell))
+		payload := gjson.Parse(`{"tool_name":"Bash","tool_use_id":"c","tool_input":{"command":"x"}}`)
+		if got := readCall(receipts.FieldsOf(payload), recent).Kind; got != want {
+			t.Errorf("a command for %s is read as %s, want %s", shell, got, want)
 		}
 	}
 }
@@ -152,10 +180,10 @@ func TestInstructionsShareABudget(t *testing.T) {
 	}
 }
 
-func FuzzScriptProperty(f *testing.F) {
+func FuzzScriptedShell(f *testing.F) {
 	f.Add("tools.exec_command({cmd: `a\\`b`, /* c */ shell: 'pwsh'}) // d")
 	f.Fuzz(func(t *testing.T, script string) {
-		if value := property(script, "shell"); value != "" && (!strings.Contains(script, value) || !strings.Contains(script, "shell")) {
+		if value := scriptedShell(script); value != "" && (!strings.Contains(script, value) || !strings.Contains(script, "shell")) {
 			t.Errorf("%q is not in %q", value, script)
 		}
 	})

@@ -76,51 +76,7 @@ func (t *tail) launch(id string) (shell string, terminal bool) {
 		return in.Text("shell"), !arguments.Exists() || in["tty"].Bool()
 	}
 	script := t.last(`"name":"exec"`, "custom_tool_call").Get("payload.input").Str
-	// The script is not run here, so only one with a single command says which shell that has.
-	if strings.Count(script, "exec_command") == 1 {
-		shell = property(script, "shell")
-	}
-	return shell, script == "" || strings.Contains(script, "tty")
-}
-
-// property returns the string that JavaScript text gives as a literal for a key, or "".
-// It passes over the content of strings and comments.
-func property(script, key string) string {
-	var before [2]string // the last two tokens
-	for script != "" {
-		token := script[:1]
-		switch c := script[0]; {
-		case c == '"' || c == '\'' || c == '`':
-			end := 1
-			for ; end < len(script) && script[end] != c; end++ {
-				if script[end] == '\\' {
-					end++
-				}
-			}
-			token, script = script[1:min(end, len(script))], script[min(end+1, len(script)):]
-			if before == [2]string{key, ":"} {
-				return token
-			}
-		case strings.HasPrefix(script, "//"):
-			_, script, _ = strings.Cut(script, "\n")
-			continue
-		case strings.HasPrefix(script, "/*"):
-			_, script, _ = strings.Cut(script, "*/")
-			continue
-		case c <= ' ':
-			script = script[1:]
-			continue
-		default:
-			if end := strings.IndexFunc(script, func(r rune) bool { return r != '_' && (r|0x20 < 'a' || r|0x20 > 'z') }); end > 0 {
-				token = script[:end]
-			} else if end < 0 {
-				return ""
-			}
-			script = script[len(token):]
-		}
-		before = [2]string{before[1], token}
-	}
-	return ""
+	return scriptedShell(script), script == "" || strings.Contains(script, "tty")
 }
 
 // completed fills in how a call ended, and reports whether the transcript says.

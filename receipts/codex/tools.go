@@ -2,6 +2,8 @@ package codex
 
 import (
 	"cmp"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -42,6 +44,25 @@ func usualShell() string {
 		return "pwsh"
 	}
 	return "bash"
+}
+
+// launchedKind is shellKind for a command that is about to run. Outside Windows the host takes only the kind of
+// shell from its name, minding case, and looks for that kind on the PATH. If there is none, a POSIX shell runs the command.
+func launchedKind(program string) string {
+	if runtime.GOOS == "windows" {
+		return shellKind(program)
+	}
+	installed := func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err == nil
+	}
+	switch name, _, _ := strings.Cut(filepath.Base(program), "."); {
+	case (name == "pwsh" || name == "powershell") && (installed("pwsh") || installed("powershell")):
+		return "pwsh"
+	case name == "cmd" && installed("cmd"):
+		return "cmd"
+	}
+	return ""
 }
 
 // shellKind returns the language of a shell's program, or "" if it is not known.

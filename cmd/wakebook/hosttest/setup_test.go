@@ -210,13 +210,20 @@ func TestCodexShellsAndJobs(t *testing.T) {
 	for _, codeMode := range []bool{false, true} {
 		r := newCodexRig(t)
 		r.write(r.path(".env"), setupSecret, 0o600)
+		r.write(r.path("bin/pwsh"), "#!/bin/sh\n", 0o700)
+		r.env = append(r.env, "PATH="+r.path("bin")+":/usr/bin:/bin")
 		r.wakebook("init")
 		r.codexTrust()
 		_, told := r.codex(codeMode, []codexCall{
 			{"pwsh", "exec_command", object{"cmd": "[IO.File]::ReadAllText('.env')", "shell": "pwsh"}},
+			// The host runs a command in a POSIX shell when it lacks the one that is named.
+			{"lacking", "exec_command", object{"cmd": "echo $((6*7))x", "shell": "cmd"}},
+			{"disguised", "exec_command", object{"cmd": "true; cat .env", "shell": "cmd"}},
 			{"job", "exec_command", object{"cmd": "tail -f /dev/null > job.log", "yield_time_ms": 250}},
 		})
 		setupWant(t, told["pwsh"], "wakebook blocked")
+		setupWant(t, told["lacking"], "42x")
+		setupWant(t, told["disguised"], "wakebook blocked")
 		setupWant(t, r.wakebook("log", "--json", "--type", "call"), `"kind":"pwsh"`, `"background":"shell"`)
 	}
 }
