@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -132,8 +133,7 @@ func TestTimeTravel(t *testing.T) {
 	ask := func(at ...string) (all string) {
 		for _, args := range [][]string{{"audit", "summary"}, {"points"}, {"why", "notes.txt"}, {"status"}} {
 			answer := r.run(append(append(args, "--json"), at...)...)
-			answer, _, _ = strings.Cut(answer, `,"disk"`)
-			all += strings.TrimSuffix(answer, "}\n")
+			all += regexp.MustCompile(`,"disk":\{[^}]*\}`).ReplaceAllString(answer, "") // the past has no disk use
 		}
 		return all
 	}
