@@ -140,6 +140,9 @@ func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten)
 	for _, export := range done.Exports {
 		copies = append(copies, copyJSON{"export", events.Text(export.File), &export.Time})
 	}
+	for _, file := range done.Archives {
+		copies = append(copies, copyJSON{Kind: "quarantine", Path: events.Text(file)})
+	}
 	if auditPath := h.settings.Guard.AuditPath; auditPath != "" && done.Events > 0 {
 		copies = append(copies, copyJSON{Kind: "audit", Path: events.Text(auditPath)})
 	}
@@ -147,7 +150,7 @@ func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten)
 		out := object{
 			"applied": f.Confirm, "events": done.Events, "droppedVersions": done.Contents, "expiredPoints": done.Points, "tornCopies": done.Torn,
 			"workspace": events.Text(h.root), "wholeWorkspaces": texts(done.Workspaces), "lastVersions": h.spellAll(done.Last), "spared": h.spellAll(done.Spared),
-			"shared": h.spellAll(done.Shared), "damaged": list(done.Damaged), "copies": list(copies),
+			"shared": h.spellAll(done.Shared), "damaged": list(done.Damaged), "copies": list(copies), "quarantinedCopies": done.Quarantined,
 		}
 		switch {
 		case f.Path != "":
@@ -209,6 +212,9 @@ func (c *context) printRemains(done *store.Forgotten, copies []copyJSON) {
 	if done.Torn > 0 {
 		c.out.Line("  with it: ", ui.Count(done.Torn, "unfinished write"), " in journal/torn")
 	}
+	if done.Quarantined > 0 {
+		c.out.Line("  with it: ", ui.Count(done.Quarantined, "file"), " in hygiene's quarantine")
+	}
 	c.printPaths(ui.Red.Of("  NOT erased: "), done.Shared, " has the same content, which is kept for it")
 	for _, file := range done.Damaged {
 		c.out.Line(ui.Red.Of("  NOT cleared: "), file, " in the store is damaged, and may still hold it")
@@ -229,7 +235,7 @@ func (c *context) finishForget(state *live.State) {
 		c.warn(err.Error())
 	case done != nil:
 		message := "a forget was interrupted, and has now been finished"
-		if left := slices.Concat(done.Shared, done.Damaged); len(left) > 0 {
+		if left := slices.Concat(done.Shared, done.Damaged, done.Archives); len(left) > 0 {
 			message += fmt.Sprintf("; what it erased may still be held by %q", left[:min(len(left), 5)])
 		}
 		c.warn(message)

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"wakebook/commands/hygiene"
+	"wakebook/commands/store"
 	"wakebook/events"
 )
 
@@ -143,6 +144,7 @@ func (c *context) hygieneApply(ctx *cli.Context, j *hygiene.Janitor) error {
 	if err != nil {
 		return err
 	}
+	defer store.HoldOffForget(c.journal)() // or it could miss a copy that is on its way to the quarantine
 	return c.hygieneRan(j.Apply(hygiene.Apply{Plan: ctx.String("plan"), Token: ctx.String("token"), Confirm: confirm, Organize: ctx.Bool("organize")}))
 }
 
@@ -215,6 +217,7 @@ func (c *context) hygieneMaintain(ctx *cli.Context, j *hygiene.Janitor) (err err
 			return err
 		}
 	}
+	defer store.HoldOffForget(c.journal)()
 	run, err := j.Maintain()
 	if run == nil {
 		run = &hygiene.Run{Results: []hygiene.Result{}}

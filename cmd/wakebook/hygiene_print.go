@@ -137,8 +137,8 @@ func hygieneSummary(s *hygiene.Status) string {
 	if scan := s.LatestScan; scan != nil {
 		parts[0] = "scanned at " + clock(scan.Time) + when(scan.Truncated, ", in part") + "; " + hygieneAmount(s.Reclaimable) + " could go"
 	}
-	if s.Quarantined.Files > 0 {
-		parts = append(parts, hygieneAmount(s.Quarantined)+" in quarantine")
+	for _, q := range s.Quarantines {
+		parts = append(parts, hygieneAmount(q.Amount)+" in the quarantine "+string(q.Path))
 	}
 	if run := s.LatestRun; run != nil {
 		var counts []string
@@ -193,7 +193,10 @@ func (c *context) printHygieneReport(r *hygiene.Report) {
 		return
 	}
 	paragraph("The scan of ", clock(r.LatestScan.Time), " saw ", ui.Count(r.LatestScan.Files, "file"), when(r.LatestScan.Truncated, ", and stopped at one of its bounds"),
-		". Plans would take ", hygieneAmount(r.Reclaimable), " out of an agent's searches. The quarantine holds ", hygieneAmount(r.Quarantined), ".")
+		". Plans would take ", hygieneAmount(r.Reclaimable), " out of an agent's searches.")
+	for _, q := range r.Quarantines {
+		paragraph("The quarantine ", hygieneCell(q.Path), " holds ", hygieneAmount(q.Amount), ". It has no size limit.")
+	}
 	table("Leftovers by class", "Class | Files | Size", shares(r.ByClass))
 	table("Leftovers by session", "Session | Files | Size", shares(r.BySession))
 	var rows []string

@@ -28,6 +28,9 @@ func TestNamesAndPlaces(t *testing.T) {
 		"tmp/yarn.lock": "lockfile", "tmp/.notes.tmp": "hidden", ".cache/a.log": "hidden",
 		"node_modules/x/debug.log": "dependency-tree", "env/pyvenv.cfg": "dependency-tree", "env/a.log": "dependency-tree",
 		"db/CURRENT": "database", "db/MANIFEST-000001": "database", "db/000003.log": "database", "tmp/a.db": "database", "tmp/a.db-wal": "database",
+		"tmp/pg/PG_VERSION": "database", "tmp/pg/base/1/1259": "database", "topic/000.log": "database", "topic/000.index": "no-signal",
+		"tmp/clientSecret.json": "credential", "tmp/accessToken.txt": "credential", "tmp/tokenizer.log": "archive",
+		"a.go.bak2": "archive", "a.go.bak-20260902": "archive", "server.log.2026-09-02.gz": "archive", "#a.go#": "archive", "counts.log2": "no-signal",
 		"hg/.hg/store": "repository-metadata", "hg/a.log": "tracking-unknown", "broken/.git": "tracking-unknown", "broken/a.log": "tracking-unknown",
 	}
 	s := newScene(t, slices.Collect(maps.Keys(want))...)

@@ -160,6 +160,7 @@ func (s *survey) findReferences(items []*item) {
 	if len(items) == 0 {
 		return
 	}
+	s.findLinks()
 	targets := newTargets(items)
 	s.memo.searchFor(targets.paths)
 	found := make([][]reference, len(s.folders))

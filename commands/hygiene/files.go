@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"wakebook/commands/points"
@@ -208,7 +209,7 @@ func claim(root *workspace.Dir, rel string, ours func(name string) bool) (*works
 		var names []string
 		names, err = dir.Names()
 		for _, name := range names {
-			if name != ".gitignore" && name != points.TempName("entry") && !ours(name) {
+			if name != ".gitignore" && name != points.TempName("entry") && (!ours(name) || holdsOthers(dir, name)) {
 				err = refuse(RootsOverlap, "%s already holds %q, which is not wakebook's; choose another folder in the settings", rel, name)
 			}
 		}
@@ -223,6 +224,17 @@ func claim(root *workspace.Dir, rel string, ours func(name string) bool) (*works
 		return nil, err
 	}
 	return dir, nil
+}
+
+// holdsOthers reports whether a name in dir is a folder with anything but catalog entries in it.
+func holdsOthers(dir *workspace.Dir, name string) bool {
+	sub, err := dir.Sub(name)
+	if err != nil {
+		return false
+	}
+	defer sub.Close()
+	names, err := sub.Names()
+	return err != nil || slices.ContainsFunc(names, func(name string) bool { return !isEntryName(name) && name != points.TempName("entry") })
 }
 
 // writeSmall replaces a file that can be made again, so that no reader sees half of it.

@@ -109,6 +109,7 @@ type rules struct {
 	guarded, named  patterns // by the guard's settings, and by protectedNames and protectedExtensions
 	retain          patterns
 	discard, hinted patterns // by the user's settings, and by the workspace's
+	forgotten       []string // paths whose content the store must not hold
 	ours            []string // folders of our own in the workspace
 	archive         string   // relative if it is in the workspace
 	fingerprint     string
@@ -122,6 +123,8 @@ func (j *Janitor) rules() (*rules, error) {
 		return nil, refuse(Disabled, "hygiene is switched off by hygiene.enabled")
 	case workspace.Broad(j.Root):
 		return nil, refuse(Refused, "%s is too wide to be a workspace; name a project's folder", j.Root)
+	case slices.ContainsFunc(strings.Split(filepath.ToSlash(j.Root), "/"), isMetadata):
+		return nil, refuse(Refused, "%s is in a repository's own folder, which is never changed", j.Root)
 	}
 	r := &rules{
 		Hygiene: h, named: rulePatterns(policy.Rules{Names: h.ProtectedNames, Extensions: h.ProtectedExtensions}),
@@ -131,6 +134,10 @@ func (j *Janitor) rules() (*rules, error) {
 	if r.ignoreLines, err = j.readIgnoreFile(); err != nil {
 		return nil, err
 	}
+	if err := j.Keeper.Live.Refresh(); err != nil {
+		return nil, err
+	}
+	r.forgotten = j.Keeper.Live.Barred(j.Root)
 	var guarded []string
 	for _, path := range slices.Concat(j.Settings.Guard.ProtectedPaths, j.Settings.Guard.SensitivePaths) {
 		path = workspace.Resolve(path)
@@ -149,7 +156,7 @@ func (j *Janitor) layOut(r *rules) error {
 	catalog, archive := workspace.Abs(j.Root, r.Catalog()), r.ArchiveRoot
 	switch {
 	case archive == "":
-		archive = filepath.Join(store, "quarantine", points.Key(j.Root))
+		archive = j.defaultArchive()
 	case filepath.IsAbs(archive):
 		if err := rejectLink(archive); err != nil {
 			return err

@@ -109,11 +109,11 @@ func looksSecret(name string) bool {
 		}
 	}
 	return strings.HasPrefix(name, ".env") || hasWord(name, func(word string) bool {
-		switch strings.TrimSuffix(word, "s") {
-		case "secret", "credential", "cred", "password", "passwd", "token", "apikey", "privatekey", "key":
-			return true
-		}
-		return false
+		word = strings.TrimSuffix(word, "s")
+		// In lower case, clientSecret is one word.
+		return word == "cred" || word == "key" || word == "netrc" || slices.ContainsFunc(
+			[]string{"secret", "credential", "password", "passwd", "token", "apikey", "privatekey", "secretkey", "accesskey", "sshkey"},
+			func(end string) bool { return strings.HasSuffix(word, end) })
 	})
 }
 
@@ -136,16 +136,20 @@ const (
 
 // litterKind returns what a conventional litter name says that a file is, or "".
 func litterKind(name string) string {
-	ext := path.Ext(name)
-	if len(ext) > 1 && strings.Trim(ext[1:], "0123456789") == "" || ext == ".gz" { // a rotated log, or a numbered backup
-		ext = path.Ext(strings.TrimRight(strings.TrimSuffix(name, ".gz"), ".0123456789"))
+	// Rotated logs and repeated backups have a number or a date added: a.log.2.gz, a.log-20260902, a.bak2.
+	whole := strings.TrimSuffix(name, ".gz")
+	stem := strings.TrimRight(whole, ".-_0123456789")
+	ext := path.Ext(stem)
+	if added := whole[len(stem):]; (ext == ".log" || ext == ".temp") && added != "" && !strings.ContainsAny(added[:1], ".-_") {
+		return "" // counts.log2 holds logarithms, and probe.temp1 temperatures
 	}
 	switch {
-	case ext == ".log" || name == "nohup.out":
+	case ext == ".log" || stem == "nohup.out":
 		return aLog
 	case ext == ".rej":
 		return aReject
-	case ext == ".orig" || ext == ".bak" || ext == ".backup" || ext == ".swp" || ext == ".swo" || len(name) > 1 && strings.HasSuffix(name, "~"):
+	case ext == ".orig" || ext == ".bak" || ext == ".backup" || ext == ".swp" || ext == ".swo" || len(name) > 1 && strings.HasSuffix(name, "~") ||
+		len(name) > 2 && name[0] == '#' && name[len(name)-1] == '#':
 		return aBackup
 	case ext == ".tmp" || ext == ".temp" || ext == ".stackdump":
 		return aTemporary

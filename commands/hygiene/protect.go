@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"wakebook/commands/policy"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections/listing"
@@ -33,6 +34,7 @@ var (
 	byDatabase     = &signal{id: "database", reason: "it is part of a database"}
 	byIgnoreFile   = &signal{id: "ignored", reason: IgnoreFile + " excludes it"}
 	bySettings     = &signal{id: "protected-by-settings", reason: "protectedNames, protectedExtensions or the guard's paths name it"}
+	byForgotten    = &signal{id: "forgotten", reason: "it was forgotten, so no copy of it may be kept"}
 	byUnseen       = &signal{id: "not-scanned", reason: "the scan could not reach it, or stopped at a bound first"}
 )
 
@@ -98,6 +100,17 @@ func (r *rules) enter(parent place, name string) place {
 	return at
 }
 
+// inherited returns the place of a workspace that lies at rel in a repository. Naming a folder of
+// dependencies, secrets or fixtures as the workspace lifts none of its protections.
+func inherited(rel string) place {
+	var at place
+	none := rules{Hygiene: new(policy.Hygiene)}
+	for name := range strings.SplitSeq(rel, "/") {
+		at = none.enter(at, name)
+	}
+	return place{why: at.why, tests: at.tests, fixtures: at.fixtures}
+}
+
 // inspect adds what the names in a folder say of it.
 func (d *folder) inspect(names []string) {
 	has := func(name string) bool { _, found := slices.BinarySearch(names, name); return found }
@@ -106,6 +119,8 @@ func (d *folder) inspect(names []string) {
 		d.why = byDatabase // LevelDB and RocksDB keep their newest writes in a .log
 	case has("HEAD") && has("objects") && has("refs"):
 		d.why, d.shut = byMetadata, true
+	case has("PG_VERSION") || has("ibdata1") || has("WiredTiger"):
+		d.why = byDatabase // the data folders of PostgreSQL, MySQL and MongoDB
 	case d.path == "":
 	case has(workspace.OwnMarker):
 		d.why, d.shut = byOurs, true
@@ -152,6 +167,8 @@ func (s *survey) protection(d *folder, f *file, rel string) *signal {
 		return byIgnoreFile
 	case s.named.match(rel) != "" || s.guarded.match(rel) != "":
 		return bySettings
+	case slices.ContainsFunc(s.forgotten, func(path string) bool { return listing.Under(rel, path) }):
+		return byForgotten
 	}
 	return nil
 }
@@ -165,8 +182,11 @@ func (s *survey) secret(rel, lowerName string) bool {
 	return looksSecret(lowerName) || events.CredentialPath(s.prefix+rel) || known != nil && known.Secret
 }
 
-// isDatabasePart knows SQLite's journals, and a database that has one.
+// isDatabasePart knows SQLite's journals, a database that has one, and a log's segment with its index, as Kafka keeps them.
 func isDatabasePart(d *folder, name string) bool {
+	if stem, ok := strings.CutSuffix(name, ".log"); ok && d.find(stem+".index") != nil {
+		return true
+	}
 	return slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(suffix string) bool {
 		main, cut := strings.CutSuffix(name, suffix)
 		return cut && d.find(main) != nil || d.find(name+suffix) != nil

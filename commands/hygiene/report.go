@@ -43,7 +43,8 @@ type Status struct {
 	LatestRun   *RunSummary    `json:"latestRun"`
 	Entries     map[string]int `json:"entries"`     // by status
 	Reclaimable Amount         `json:"reclaimable"` // what plans would take out of the workspace
-	Quarantined Amount         `json:"quarantined"`
+	Quarantined Amount         `json:"quarantined"` // what runs have archived and not restored
+	Quarantines []Quarantine   `json:"quarantines"` // what is on disk now
 
 	Enabled           bool `json:"enabled"`
 	AutonomousMode    bool `json:"autonomousMode"`
@@ -64,7 +65,7 @@ func (j *Janitor) Status() (*Status, error) {
 func (j *Janitor) status(c *projections.Catalog) *Status {
 	h := &j.Settings.Hygiene
 	s := &Status{
-		Entries: map[string]int{}, Quarantined: Amount{c.QuarantinedFiles, c.QuarantinedBytes},
+		Entries: map[string]int{}, Quarantined: Amount{c.QuarantinedFiles, c.QuarantinedBytes}, Quarantines: j.quarantines(c.Latest),
 		Enabled: h.Enabled, AutonomousMode: h.AutonomousMode, AutoArchive: h.AutoArchive, NotifyAgent: h.NotifyAgent, AllowPathOverride: h.AllowPathOverride,
 	}
 	if c.Scanned != 0 {

@@ -94,12 +94,7 @@ func (r *run) dropCopy(step *events.HygieneStep) {
 	}
 }
 
-func (r *run) archivePath() string {
-	if filepath.IsAbs(r.Archive) {
-		return r.Archive
-	}
-	return workspace.Abs(r.Root, r.Archive)
-}
+func (r *run) archivePath() string { return r.absolute(r.Archive) }
 
 // openArchive opens the quarantine. Without create, it may be missing.
 func (r *run) openArchive(create bool) (err error) {

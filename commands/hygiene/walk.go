@@ -84,6 +84,9 @@ func (s *survey) walk() {
 	top := new(folder)
 	if repo := workspace.GitRoot(s.root); repo != "" && repo != s.root {
 		top.repos = []*index{readIndex(s.root, repo)}
+		if rel, inside := workspace.Rel(repo, s.root); inside {
+			top.place = inherited(rel)
+		}
 	}
 	queues := [2][]*folder{{top}}
 	for q := range queues {

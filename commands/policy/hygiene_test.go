@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -45,5 +47,37 @@ func TestAWorkspaceFileOnlyDescribesValue(t *testing.T) {
 	want.ProtectedNames, want.Value.WorkspaceDiscard.Names = []string{"a"}, []string{"b"}
 	if got, err := Load(write(t, t.TempDir(), "c", ""), "hygiene", dir); err == nil || !reflect.DeepEqual(got.Hygiene, want) {
 		t.Errorf("%v: %+v", err, got.Hygiene)
+	}
+}
+
+func TestHygieneProfilesLoadWhole(t *testing.T) {
+	unattended := defaultHygiene()
+	unattended.AutonomousMode, unattended.ManagedRoots = true, []string{"work", "out/stage"}
+	unattended.Value.AllowDelete, unattended.Value.Organization.MoveFiles, unattended.Value.Organization.Root = true, true, "index"
+
+	home, err := os.UserHomeDir()
+	if err != nil {
+		t.Skip(err)
+	}
+	reviewed := defaultHygiene()
+	reviewed.CatalogRoot, reviewed.ManagedRoots, reviewed.ArchiveRoot = "index", []string{"work"}, filepath.Join(home, ".attic", "hygiene")
+	reviewed.MinAgeHours, reviewed.MaxArchiveFiles, reviewed.MaxArchiveBytes = 6, 5, 4096
+	reviewed.Value.Retain.Patterns, reviewed.Value.Discard.Patterns = []string{"out/final/**"}, []string{"work/**"}
+	reviewed.Value.Organization = Organization{
+		Root: "index", RetainDirectory: "keep", ArchiveDirectory: "shelf", ReviewDirectory: "ask", DeleteDirectory: "bin", NamingTemplate: "{stem}-{date}{ext}",
+	}
+
+	for text, want := range map[string]Hygiene{
+		`{"autonomousMode": true, "autoScan": true, "managedRoots": ["work", "out/stage"],
+		  "valuePolicy": {"allowDelete": true, "organization": {"root": "index", "moveFiles": true, "fileRoot": ""}}}`: unattended,
+		`{"catalogEnabled": true, "catalogRoot": "index", "managedRoots": ["work"], "minAgeHours": 6, "maxArchiveFiles": 5, "maxArchiveBytes": 4096,
+		  "autoScan": true, "autoArchive": false, "autonomousMode": false, "archiveRoot": "~/.attic/hygiene",
+		  "valuePolicy": {"retainPatterns": ["out/final/**"], "discardPatterns": ["work/**"], "defaultAction": "review", "allowDelete": false,
+		    "organization": {"root": "index", "retainDirectory": "keep", "archiveDirectory": "shelf", "reviewDirectory": "ask", "deleteDirectory": "bin",
+		      "namingTemplate": "{stem}-{date}{ext}", "moveFiles": false, "fileRoot": ""}}}`: reviewed,
+	} {
+		if got, err := Load(write(t, t.TempDir(), "profile.json", text), "hygiene", ""); err != nil || !reflect.DeepEqual(got.Hygiene, want) {
+			t.Errorf("%v:\n%+v, want\n%+v", err, got.Hygiene, want)
+		}
 	}
 }

@@ -39,6 +39,9 @@ type Forgotten struct {
 	Shared  []string // other paths that have content of the forgotten one, which therefore stays
 	Damaged []string // files of the store that may still hold it
 	Exports []Copy
+
+	Quarantined int      // copies in the store's quarantine, which go too
+	Archives    []string // quarantined copies that stay: outside the store, or from another path
 }
 
 // Copy is an export that may hold erased events.
@@ -71,13 +74,13 @@ func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case f.Path != "" && job.h.bury(f.Path, nil) == 0 && !exists(f.Path):
+	case f.Path != "" && job.h.bury(f.Path, nil) == 0 && !exists(f.Path) && !job.quarantined():
 		return nil, &projections.UnknownError{What: "file or stored version at", Name: f.Path}
 	case f.Path == "" && job.Events == 0:
 		return &job.Forgotten, nil
 	case !f.Confirm:
 		job.Loss, job.Damaged = job.decide(), union(job.Damaged, job.h.damaged)
-		return &job.Forgotten, nil
+		return &job.Forgotten, job.clearQuarantine()
 	}
 	if err := job.start(); err != nil {
 		return nil, err
@@ -328,6 +331,9 @@ func (f *forgetting) sharers(now events.Time) []string {
 
 func (f *forgetting) eraseContent() (err error) {
 	if f.Loss, err = f.h.drop(f.decide); err != nil {
+		return err
+	}
+	if err := f.clearQuarantine(); err != nil {
 		return err
 	}
 	packs, err := blobs.Survey(f.j)

@@ -23,6 +23,7 @@ type history struct {
 	byHash   hashIndex
 	writers  map[string]int32            // a number from 1 for each session that has written a file
 	tidied   map[events.Hash]events.Time // when hygiene last set out to remove a file with that content
+	archived []archived
 	chains   []*chain
 	tips     map[uint64]*chain // by the sequence number of the last point
 	current  map[string]*chain // by root: the one that the next point extends
@@ -130,6 +131,9 @@ func (h *history) fold(e *events.Event) bool {
 				if p.Restores == "" && (step.Effect == events.Removed || step.Effect == events.Archived) {
 					h.tidied[step.Hash] = e.Time
 				}
+				if p.Restores == "" && step.Effect == events.Archived {
+					h.archived = append(h.archived, archived{e.Workspace, p.Archive, e.ID, step.Path, step.Hash})
+				}
 			}
 		})
 	case events.TypeWorkspaceMoved:
@@ -214,6 +218,11 @@ func (h *history) move(from, to string) {
 		h.current[to] = c
 	}
 	delete(h.current, from)
+	for i := range h.archived {
+		if a := &h.archived[i]; a.root == from {
+			a.root = to
+		}
+	}
 	for _, c := range h.chains {
 		if c.root == from {
 			c.root = to
