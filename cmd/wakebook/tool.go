@@ -31,7 +31,10 @@ func (c *context) toolCaller(session string) (func() tools.Caller, error) {
 	}
 	return func() tools.Caller {
 		settings, _ := policy.Load(config, "hygiene", root) // they are safe even so, and the verb names the fault
-		return tools.Caller{Binary: self, Config: config, Workspace: root, Session: session, AnyWorkspace: settings.Hygiene.AllowPathOverride}
+		return tools.Caller{
+			Binary: self, Config: config, Workspace: root, Session: session, AnyWorkspace: settings.Hygiene.AllowPathOverride,
+			Autonomous: settings.Hygiene.AutonomousMode, Moves: settings.Hygiene.Value.Organization.MoveFiles,
+		}
 	}, err
 }
 

@@ -25,6 +25,7 @@ type Caller struct {
 	Binary, Config     string
 	Workspace, Session string
 	AnyWorkspace       bool // allowPathOverride is set
+	Autonomous, Moves  bool // autonomousMode is set, and moveFiles
 }
 
 // Result is a tool's answer, as one JSON object of bounded size.
@@ -65,7 +66,11 @@ func (c Caller) Call(ctx context.Context, name string, arguments []byte, approve
 		given["session"] = c.Session
 	}
 
-	// The verb knows whether it needs confirming: it does not for a dry run, or in autonomous mode.
+	// In autonomous mode the settings are the person's approval of a plan, but of moving files only with moveFiles.
+	if c.Autonomous && tool.Name == "workspace_hygiene_apply" && (c.Moves || given["organize"] == "") {
+		given["confirm"], approved = "true", true
+	}
+	// The verb knows whether it needs confirming: it does not for a dry run.
 	out, err := c.run(ctx, tool, given)
 	if err == nil && gjson.GetBytes(out, "error.code").Str == "CONFIRMATION_REQUIRED" && given["confirm"] == "true" {
 		if approved {

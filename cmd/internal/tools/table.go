@@ -62,7 +62,7 @@ func All() []Tool {
 		},
 	}, {
 		Name: "workspace_hygiene_apply", verb: []string{"hygiene", "apply"}, ChangesFiles: true,
-		Description: "Carry out a plan, checking each file again. The person is asked first.",
+		Description: "Carry out a plan, checking each file again. The person is asked first, unless they have set autonomousMode.",
 		params: []param{
 			where, dryRun, confirm,
 			{name: "planId", kind: text, flag: "plan", about: "From workspace_hygiene_plan.", required: true},
