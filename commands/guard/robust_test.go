@@ -182,7 +182,7 @@ func TestHugeCommandsAreStoppedWithinBoundedMemory(t *testing.T) {
 	for _, c := range hugeCommands() {
 		var v Verdict
 		bytes := allocated(func() { v = check(t, "linux", "bash", c.command, defaults()) })
-		if !meets(v, c.want, defaults()) || bytes > 256<<20 {
+		if !meets(v, c.want, defaults()) || bytes > allocationLimit {
 			t.Errorf("%s: want %s, got %v after allocating %d MiB", c.name, c.want, v.Level, bytes>>20)
 		}
 	}
