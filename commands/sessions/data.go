@@ -1,0 +1,119 @@
+package sessions
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"wakebook/commands/workspace"
+	"wakebook/journal"
+	"wakebook/receipts"
+	"wakebook/receipts/claudecode"
+	"wakebook/receipts/transcript"
+)
+
+// Site is a host, and the folder in which it keeps its sessions for this user.
+type Site struct {
+	transcript.Layout
+	Dir string
+}
+
+// Sites returns the sites of those hosts that keep sessions, whether or not they are installed.
+func Sites(getenv func(string) string, home string, hosts ...receipts.Host) (sites []Site) {
+	for _, host := range hosts {
+		if layout, ok := host.(transcript.Layout); ok {
+			sites = append(sites, Site{layout, workspace.Resolve(layout.Home(getenv, home))})
+		}
+	}
+	return sites
+}
+
+// DataFile is one file for a backup.
+type DataFile struct {
+	Name string // from the host's folder or the store's, with forward slashes
+	Path string
+	Info fs.FileInfo
+}
+
+// Data is what a backup takes from one place.
+type Data struct {
+	Files    []DataFile
+	Warnings []string // each names something that is not among the files
+}
+
+// Data lists every file of the host's that holds conversations, registered or not. It fails if a folder cannot be read.
+func (s Site) Data() (*Data, error) {
+	d := new(Data)
+	for _, name := range s.SessionData() {
+		if err := d.add(s.Dir, name, func(string) bool { return true }); err != nil {
+			return nil, err
+		}
+	}
+	index, err := s.Index(s.Dir)
+	if err != nil {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("%s's registry was not checked against its logs: %v", s.Name(), err))
+	}
+	logged := map[string]bool{}
+	for _, f := range d.Files {
+		if logName(f.Name) {
+			logged[path.Base(path.Dir(f.Name))] = true
+		}
+	}
+	for _, id := range index.Registered {
+		if !logged[id] {
+			d.Warnings = append(d.Warnings, fmt.Sprintf("%s's registry names the session %s, whose log is gone", s.Name(), id))
+		}
+	}
+	return d, nil
+}
+
+// storeLock is held by whoever changes a host's sessions or our copies.
+const storeLock = "sessions"
+
+// HoldStill keeps any archive, delete, recovery or removal from starting until the result is called.
+func HoldStill(j *journal.Journal) (release func()) { return j.Share(storeLock) }
+
+// StoreData lists the retained library, the archived copies and the recycle area. The caller has called HoldStill.
+func StoreData(j *journal.Journal) (*Data, error) {
+	d := new(Data)
+	wanted := func(name string) bool {
+		_, inCopy, _ := strings.Cut(name, "/data/")
+		return !strings.HasPrefix(name, "sessions/staging/") && !strings.HasPrefix(name, "retained/staging/") && !private(inCopy)
+	}
+	return d, errors.Join(d.add(j.Path(), "sessions", wanted), d.add(j.Path(), "retained", wanted))
+}
+
+// private reports whether a session's file, named from its host's folder, stays out of backups.
+func private(name string) bool { return strings.HasPrefix(name, claudecode.EnvironmentFolder+"/") }
+
+// add lists the files at or beneath a name. The name itself may be a link, and so may a log.
+func (d *Data) add(dir, name string, wanted func(name string) bool) error {
+	top := workspace.Resolve(workspace.Abs(dir, name))
+	return filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
+		rel, _ := workspace.Rel(top, file)
+		f := DataFile{Name: path.Join(name, rel), Path: file}
+		switch {
+		case err != nil:
+		case entry.IsDir() || !wanted(f.Name):
+			return nil
+		case logName(f.Name):
+			f.Info, err = os.Stat(file)
+		default:
+			f.Info, err = entry.Info()
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // hosts delete old logs
+		case err != nil:
+			return err
+		case f.Info.Mode().IsRegular():
+			d.Files = append(d.Files, f)
+		default:
+			d.Warnings = append(d.Warnings, file+" is a link or a special file, and is left out")
+		}
+		return nil
+	})
+}
