@@ -151,28 +151,38 @@ func (r *Reader) Range(first, last uint64, visit Visitor) error {
 
 // Get returns the event with the given number. Reading neighbours is cheap.
 func (r *Reader) Get(seq uint64) (*events.Event, error) {
-	find := func() (int, bool) {
-		i := sort.Search(len(r.kept), func(i int) bool { return r.kept[i].Seq >= seq })
-		return i, i < len(r.kept) && r.kept[i].Seq == seq
-	}
-	i, ok := find()
-	if !ok {
-		segments, err := r.segmentsFrom(seq)
-		if err != nil {
-			return nil, err
-		}
-		for p := range r.pieces(segments, place{seq: seq}) {
-			if p.err != nil {
-				return nil, fmt.Errorf("read the journal: %w", p.err)
-			}
-			r.kept = p.records
-			break
-		}
-		i, ok = find()
+	record, err := r.record(seq)
+	if err != nil {
+		return nil, err
 	}
 	e := new(events.Event)
-	if !ok || e.Decode(r.kept[i].Bytes) != nil {
+	if e.Decode(record) != nil {
 		return nil, &Damage{Seq: seq, Problem: fmt.Sprintf("event %d is missing or damaged", seq)}
 	}
 	return e, nil
+}
+
+// record returns the stored form of an event, or nil if it is missing.
+func (r *Reader) record(seq uint64) ([]byte, error) {
+	find := func() []byte {
+		if i := sort.Search(len(r.kept), func(i int) bool { return r.kept[i].Seq >= seq }); i < len(r.kept) && r.kept[i].Seq == seq {
+			return r.kept[i].Bytes
+		}
+		return nil
+	}
+	if record := find(); record != nil {
+		return record, nil
+	}
+	segments, err := r.segmentsFrom(seq)
+	if err != nil {
+		return nil, err
+	}
+	for p := range r.pieces(segments, place{seq: seq}) {
+		if p.err != nil {
+			return nil, fmt.Errorf("read the journal: %w", p.err)
+		}
+		r.kept = p.records
+		break
+	}
+	return find(), nil
 }

@@ -178,9 +178,11 @@ func (j *Journal) extend(t *tree, size uint64) (prints []byte, err error) {
 		return nil, &Damage{Problem: fmt.Sprintf("the numbering jumps to event %d", size)}
 	}
 	last := min(size, t.size+sealSpan)
+	cache := nodeCache{j: j}
+	defer cache.close()
 	add := func(record []byte) {
 		leaf := leafOf(record)
-		t.add(leaf)
+		t.graft(leaf, 0, &cache)
 		prints = append(prints, leaf[:printSize]...)
 	}
 	// A number that was never given out must not end the scan, so there is no upper end.

@@ -14,13 +14,20 @@ type tree struct {
 	edge []tlog.Hash
 }
 
-func (t *tree) add(leaf tlog.Hash) {
-	for n := t.size; n&1 == 1; n >>= 1 {
+func (t *tree) add(leaf tlog.Hash) { t.graft(leaf, 0, nil) }
+
+// graft appends a perfect subtree of 2^level leaves, of which the size so far
+// must be a multiple. The nodes that this completes go to cache, if there is one.
+func (t *tree) graft(hash tlog.Hash, level int, cache *nodeCache) {
+	n := t.size >> level
+	for t.size += 1 << level; n&1 == 1; n >>= 1 {
 		last := len(t.edge) - 1
-		leaf, t.edge = tlog.NodeHash(t.edge[last], leaf), t.edge[:last]
+		hash, t.edge = tlog.NodeHash(t.edge[last], hash), t.edge[:last]
+		if level++; cache != nil {
+			cache.put(level, n>>1, hash)
+		}
 	}
-	t.edge = append(t.edge, leaf)
-	t.size++
+	t.edge = append(t.edge, hash)
 }
 
 func (t *tree) root() tlog.Hash {
