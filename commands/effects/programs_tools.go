@@ -125,8 +125,10 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 	isOn := func(flag string) bool { return p.has(flag) && oneOf("="+p.value(flag).text, "= =true =1") }
 	switch {
 	case isOn("--help") || verb == "guard check" || verb == "run":
-	case verb == "guard approve", verb == "guard grant", verb == "tool call", verb == "hygiene maintain", oneOf(verb, "forget gc hook mcp reattach"), !known(verb):
+	case verb == "guard approve", verb == "guard grant", verb == "tool call", verb == "hygiene maintain", oneOf(verb, "forget gc hook mcp reattach serve"), !known(verb):
 		a.system("wakebook", GuardControl, verb)
+	case verb == "settings" && p.operand(1) != "show":
+		a.system("wakebook", GuardControl, "settings "+p.operand(1))
 	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):
 		a.system("wakebook", GuardControl, "init --remove")
 	case verb == "init" && otherBuild && !isOn("--dry-run"): // it would point the hooks at that build

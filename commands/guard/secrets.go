@@ -64,11 +64,13 @@ func (j *judge) aimsAtCredentials(p effects.Path) bool {
 
 // read judges reading a file, or searching or packing a folder.
 func (j *judge) read(e *effects.Effect) {
-	if !j.settings.GuardSensitiveData || e.Use != 0 && e.Use&exposes == 0 {
+	if e.Use != 0 && e.Use&exposes == 0 {
 		return
 	}
 	p := e.Path
 	switch {
+	case !j.settings.GuardSensitiveData:
+		j.readsToken(e)
 	case p.Wild(p.Abs):
 		if j.aimsAtCredentials(p) {
 			j.expose(e, p.Abs)
