@@ -23,7 +23,9 @@ type doctorJSON struct {
 }
 
 func doctorVerb(c *context) *cli.Command {
-	cmd := &cli.Command{Name: "doctor", Usage: "check that the hooks fire and the store is sound, changing nothing", Flags: []cli.Flag{setupHostFlag()}}
+	cmd := &cli.Command{Name: "doctor", Usage: "check that the hooks fire and the store is sound, changing nothing", Flags: []cli.Flag{
+		setupHostFlag(), switchFlag("quick", "do not verify the store, which takes longer the larger it is"),
+	}}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) (err error) {
 		p := setup.Patient{Reads: guardReads}
 		if p.Hosts, err = c.setupHosts(ctx); err != nil {
@@ -42,6 +44,9 @@ func doctorVerb(c *context) *cli.Command {
 				return 0, err
 			}
 			return len(verified.Problems), nil
+		}
+		if ctx.Bool("quick") {
+			p.Verify = nil
 		}
 		out := doctorJSON{Findings: setup.Examine(p)}
 		out.OK = !slices.ContainsFunc(out.Findings, func(f setup.Finding) bool { return f.Level == setup.Problem })

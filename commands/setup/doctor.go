@@ -28,7 +28,7 @@ type Patient struct {
 	Journal    *journal.Journal
 	Views      *projections.Store
 	StoreError error
-	// Verify checks the store, and returns how many faults it has.
+	// Verify checks the store, and returns how many faults it has. If it is nil, the store is not checked.
 	Verify func() (faults int, err error)
 	// Reads reports whether the guard can read the arguments of a tool of any host.
 	Reads func(tool string) bool

@@ -123,13 +123,8 @@ func (p Patient) store(in *Inspection) {
 	if who, fix, _ := exposure(dir, info); who != "" {
 		in.note(Warning, "permissions", fix, "the store holds copies of credential files, and %s is open to others: %s", dir, who)
 	}
-	switch faults, err := p.Verify(); {
-	case err != nil:
-		in.note(Problem, "store", `run "wakebook verify"`, "the store could not be checked: %v", err)
-	case faults > 0:
-		in.note(Problem, "store", `run "wakebook verify" to see where`, "the store in %s is damaged or has been tampered with", dir)
-	default:
-		in.note(OK, "store", "", "the store in %s is sound", dir)
+	if p.Verify != nil {
+		p.verify(in, dir)
 	}
 	if state, err := live.Load(p.Journal); err == nil && state.Upkeep().Paused(p.Settings.Points.MaxStoreBytes) {
 		in.note(Problem, "disk", `raise points.maxStoreBytes, or free some with "wakebook forget"`, "capture is paused: what must be kept is over the store's limit")
@@ -137,5 +132,16 @@ func (p Patient) store(in *Inspection) {
 	const recent = 7 * 24
 	if status, err := p.Views.Status(p.Workspace); err == nil && status.Failures > 0 && events.Now().Sub(status.FailedAt).Hours() < recent {
 		in.note(Warning, "failures", `"wakebook log --type point.failed,recording.failed" lists them`, "recording has failed here in the last week: %s", status.LastFailure)
+	}
+}
+
+func (p Patient) verify(in *Inspection, dir string) {
+	switch faults, err := p.Verify(); {
+	case err != nil:
+		in.note(Problem, "store", `run "wakebook verify"`, "the store could not be checked: %v", err)
+	case faults > 0:
+		in.note(Problem, "store", `run "wakebook verify" to see where`, "the store in %s is damaged or has been tampered with", dir)
+	default:
+		in.note(OK, "store", "", "the store in %s is sound", dir)
 	}
 }
