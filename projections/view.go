@@ -11,7 +11,7 @@ import (
 )
 
 // version changes whenever a fold or a row's form does.
-const version = 4
+const version = 5
 
 // Amounts of journal, in bytes.
 const (
@@ -39,6 +39,7 @@ type view struct {
 	hygiene    hygiene
 	sessions   table[Session]
 	workspaces table[Workspace]
+	questions  table[Question]
 }
 
 var stateKey = []byte("state")
@@ -68,6 +69,7 @@ func (v *view) begin(fresh bool) (err error) {
 	v.receipts = newReceiptIndex(open)
 	v.sessions = newTable[Session](open("sessions"))
 	v.workspaces = newTable[Workspace](open("workspaces"))
+	v.questions = newTable[Question](open("questions"))
 	if v.unsaved = 0; fresh {
 		return nil
 	}
@@ -96,6 +98,7 @@ func (v *view) flush() {
 	v.receipts.flush()
 	v.sessions.flush()
 	v.workspaces.flush()
+	v.questions.flush()
 	state := []byte{version, 0}
 	if v.damaged {
 		state[1] = 1
@@ -150,6 +153,7 @@ func (v *view) fold(e *events.Event, verdict *events.Verdict) {
 		v.audit.add(e.Time, &e.Origin, &events.Verdict{Decision: []byte(answer)})
 	}
 	v.foldHistory(e)
+	v.foldQuestions(e, judged && string(verdict.Decision) == events.ApprovalRequested)
 	v.hygiene.fold(e)
 	if e.Workspace != "" {
 		w := v.workspaces.edit(digest(e.Workspace))

@@ -16,7 +16,7 @@ import (
 
 func guardVerb(c *context) *cli.Command {
 	return family("guard", "try the guard, list its rules, and answer it",
-		checkVerb(c),
+		checkVerb(c), pendingVerb(c),
 		c.verb(&cli.Command{Name: "rules", Usage: "list the rules"}, 0, 0, c.guardRules),
 		c.verb(&cli.Command{Name: "approve", Usage: "allow, once, the exact call that the guard asked about", ArgsUsage: "ID"}, 1, 1, c.approve),
 		c.verb(&cli.Command{

@@ -12,10 +12,13 @@ func verbs() map[string]verb {
 	const work, change = "session call turns include-ambiguous ", "confirm exclude any-branch "
 	return map[string]verb{
 		"status":        {},
+		"workspaces":    {lines: true},
+		"doctor":        {flags: "quick"},
 		"audit summary": {flags: "since until by session host"},
 		"verify":        {flags: "content"},
 		"seal":          {changes: true},
 
+		"timeline": {flags: "limit"},
 		"why":      {flags: "limit"},
 		"points":   {flags: "limit", lines: true},
 		"snapshot": {flags: "label", changes: true},
@@ -24,8 +27,13 @@ func verbs() map[string]verb {
 		"restore":  {flags: change, changes: true},
 
 		"guard check":   {flags: "tool"},
+		"guard pending": {flags: "limit", lines: true},
 		"guard rules":   {},
 		"guard approve": {changes: true},
+
+		"settings show":  {},
+		"settings set":   {changes: true},
+		"settings unset": {changes: true},
 
 		"hygiene status":  {},
 		"hygiene catalog": {},
