@@ -35,6 +35,7 @@ func execute(args []string) int {
 			guardVerb(c), hygieneVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
 			gcVerb(c), forgetVerb(c),
+			serveVerb(c), settingsVerb(c), timelineVerb(c), workspacesVerb(c),
 		},
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,
