@@ -1,0 +1,121 @@
+package backup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/journal/disk"
+)
+
+// A backup's name has its time and a tag for its store, so that several stores can share a folder.
+const (
+	prefix     = "wakebook-backup-"
+	timeLayout = "20060102T150405.000Z"
+	extension  = ".zip"
+	tagLength  = 8
+)
+
+func fileName(origin string, at time.Time) string {
+	return prefix + at.UTC().Format(timeLayout) + "-" + storeTag(origin) + extension
+}
+
+func storeTag(origin string) string { return strings.ToLower(origin[max(len(origin)-tagLength, 0):]) }
+
+// knownOrigin returns the name under which a store seals, or "" before its first seal.
+func knownOrigin(j *journal.Journal) string {
+	keys, _ := j.PublicKeys() // a seal says what is wrong with them
+	if len(keys) == 0 {
+		return ""
+	}
+	origin, _, _ := strings.Cut(keys[0], "+")
+	return origin
+}
+
+// named is a file that has a backup's name.
+type named struct {
+	path, tag string
+	at        time.Time
+}
+
+// scan returns the backups in dir, going by their names alone, newest first.
+func scan(dir string) (found []named, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range slices.Backward(entries) {
+		rest, ours := strings.CutPrefix(entry.Name(), prefix)
+		rest, zipped := strings.CutSuffix(rest, extension)
+		when, tag, _ := strings.Cut(rest, "-")
+		if at, err := time.Parse(timeLayout, when); err == nil && ours && zipped && entry.Type().IsRegular() {
+			found = append(found, named{filepath.Join(dir, entry.Name()), tag, at})
+		}
+	}
+	return found, err
+}
+
+// Backup is a backup's file.
+type Backup struct {
+	*Manifest
+	Path string
+	Size int64
+}
+
+// List visits the backups in dir, newest first. It reads their manifests and
+// checks no hash. One that cannot be read comes with the reason, and only the time in its name.
+func List(dir string, visit func(b Backup, problem error)) error {
+	found, err := scan(dir)
+	for _, n := range found {
+		b := Backup{Path: n.path, Manifest: &Manifest{CreatedAt: n.at}}
+		if info, err := os.Stat(n.path); err == nil {
+			b.Size = info.Size()
+		}
+		a, err := open(n.path)
+		if err == nil {
+			b.Manifest = a.Manifest
+			a.Close()
+		}
+		visit(b, err)
+	}
+	return err
+}
+
+// prune deletes this store's oldest backups, leaving the new one and enough others
+// that verify now to make keep. It never deletes one that fails, nor the last whose journal is sound.
+func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
+	older, err := scan(filepath.Dir(done.Path))
+	if err != nil {
+		done.Notes = append(done.Notes, "nothing was pruned: "+err.Error())
+		return
+	}
+	older = slices.DeleteFunc(older, func(n named) bool { return n.path == done.Path || n.tag != storeTag(done.Origin) })
+	if len(older) < keep {
+		return
+	}
+	kept, sound := 1, !done.JournalDamaged
+	for _, n := range older {
+		m, err := checkHashes(n.path, progress)
+		switch {
+		case err != nil:
+			done.Notes = append(done.Notes, fmt.Sprintf("%s does not verify, and is neither counted nor pruned: %v", n.path, err))
+		case m.Origin != done.Origin:
+		case kept < keep, !sound && !m.JournalDamaged:
+			kept, sound = kept+1, sound || !m.JournalDamaged
+		default:
+			if err := disk.RemoveAll(n.path); err != nil {
+				done.Notes = append(done.Notes, "an old backup could not be pruned: "+err.Error())
+				continue
+			}
+			done.Pruned = append(done.Pruned, n.path)
+			done.record(j, events.BackupPruned{File: events.Redact(n.path)})
+		}
+	}
+}

@@ -1,0 +1,247 @@
+package backup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"wakebook/commands/sessions"
+	"wakebook/commands/store"
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/journal/zipfile"
+	"wakebook/projections/live"
+	"wakebook/receipts/transcript"
+)
+
+// packer fills a ZIP file and its manifest.
+type packer struct {
+	*Manifest
+	j     *journal.Journal
+	zip   *zipfile.Writer
+	meter *meter
+
+	tombstones map[events.Hash]bool // of forgotten sessions
+}
+
+func pack(out io.Writer, j *journal.Journal, m *Manifest, sites []sessions.Site, progress Progress) error {
+	p := &packer{Manifest: m, j: j, zip: zipfile.NewWriter(out), meter: &meter{step: "packing", tell: progress}, tombstones: map[events.Hash]bool{}}
+	err := p.addAll(sites)
+	return cmp.Or(err, p.zip.Close())
+}
+
+func (p *packer) addAll(sites []sessions.Site) error {
+	// An archive or a delete is then wholly in both the journal and the files, or in neither.
+	release := sessions.HoldStill(p.j)
+	defer release()
+	if err := p.addJournal(); err != nil {
+		return fmt.Errorf("copy the journal: %w", err)
+	}
+	if err := p.addSessions(sites); err != nil {
+		return err
+	}
+	files := p.Files
+	if err := p.add(sumsName, p.CreatedAt, func(w io.Writer) error { return zipfile.WriteSums(w, files) }); err != nil {
+		return err
+	}
+	_, err := p.zip.Add(manifestName, p.CreatedAt, p.write)
+	return err
+}
+
+func (p *packer) add(name string, modified time.Time, write func(io.Writer) error) error {
+	e, err := p.zip.Add(entryName(name), modified, write)
+	p.Files = append(p.Files, e)
+	return err
+}
+
+func (p *packer) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, events.Text(fmt.Sprintf(format, args...)))
+}
+
+// addJournal copies the journal up to a fresh seal, while hooks go on appending.
+func (p *packer) addJournal() error {
+	state, err := live.Load(p.j)
+	if err == nil {
+		_, err = store.FinishForget(p.j, state)
+	}
+	if err != nil {
+		return err
+	}
+	defer store.HoldOffForget(p.j)()
+	if err := state.Refresh(); err != nil {
+		return err
+	} else if state.Upkeep().Forgetting != 0 {
+		return errors.New("a forget has not finished; run the backup again")
+	}
+	if seal, err := p.j.Seal(); err == nil {
+		p.Seal, p.Events = seal.Text, seal.Size
+	} else { // a store on a full disk needs its backup more than ever
+		p.Events = p.j.Reader().Acknowledged()
+		p.warn("the latest events are in the backup without a seal: %v", err)
+	}
+	report, err := p.j.Verify(journal.VerifyOptions{Visit: func(e *events.Event, _ *journal.Record) error {
+		if e.Type == events.TypeForgetStarted {
+			if started, _ := events.As[events.ForgetStarted](e); started.Session != (events.Hash{}) {
+				p.tombstones[started.Session] = true
+			}
+		}
+		return nil
+	}})
+	if err != nil {
+		return err
+	}
+	if p.JournalDamaged = len(report.Problems) > 0; p.JournalDamaged {
+		p.warn("the journal is damaged, and was copied as it is: %v", &report.Problems[0])
+	}
+	return p.j.CopyThrough(p.Events, func(name string, write func(io.Writer) error) error {
+		return p.add(storeFolder+"/"+name, p.CreatedAt, write)
+	})
+}
+
+// source is a file to back up.
+type source struct {
+	name, path string
+	size       int64
+	site       *sessions.Site // nil for a file of the store
+}
+
+// survey lists the files, apart from the journal's.
+func (p *packer) survey(sites []sessions.Site) (files []source, warnings []string, err error) {
+	take := func(folder string, site *sessions.Site, data *sessions.Data) {
+		for _, f := range data.Files {
+			files = append(files, source{path.Join(folder, f.Name), f.Path, f.Info.Size(), site})
+		}
+		warnings = append(warnings, data.Warnings...)
+	}
+	data, err := sessions.StoreData(p.j)
+	if err != nil {
+		return nil, nil, err
+	}
+	take(storeFolder, nil, data)
+	for i, site := range sites {
+		if data, err = site.Data(); err != nil {
+			return nil, nil, err
+		}
+		take(path.Join(hostsFolder, site.Name()), &sites[i], data)
+	}
+	if len(files) > maxFiles {
+		return nil, nil, &Refusal{Reason: fmt.Sprintf("there are %d files to back up, and a backup holds at most %d", len(files), maxFiles)}
+	}
+	return files, warnings, nil
+}
+
+// addSessions copies the files while hosts go on writing. One that vanishes may
+// have been moved, as Codex does to archive, so the folders are then listed again.
+func (p *packer) addSessions(sites []sessions.Site) error {
+	const maxRounds = 5
+	tried := map[string]bool{}
+	for round := range maxRounds {
+		files, warnings, err := p.survey(sites)
+		if err != nil {
+			return err
+		}
+		if round == 0 {
+			for _, warning := range warnings {
+				p.warn("%s", warning)
+			}
+		}
+		files = slices.DeleteFunc(files, func(f source) bool { return tried[f.name] })
+		for _, f := range files {
+			p.meter.total += f.size
+		}
+		settled := true
+		for _, f := range files {
+			found, err := p.addFile(f)
+			if err != nil {
+				return err
+			}
+			if tried[f.name] = found; !found {
+				settled = false
+				p.warn("%s was moved or deleted by its host before it could be read", f.path)
+			}
+		}
+		if settled {
+			return nil
+		}
+	}
+	return errors.New("the hosts keep moving their files; run the backup again")
+}
+
+// addFile copies as much of a file as there was when it was opened.
+func (p *packer) addFile(src source) (found bool, err error) {
+	if isCredential(src.path) {
+		p.warn("%s looks like a credential, and is left out", src.path)
+		return true, nil
+	}
+	f, err := os.Open(src.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return false, err
+	}
+	err = p.add(src.name, info.ModTime(), func(w io.Writer) error {
+		_, err := io.Copy(w, io.TeeReader(io.LimitReader(f, info.Size()), p.meter))
+		return err
+	})
+	if err == nil && src.site != nil && len(p.tombstones) > 0 {
+		err = p.noteForgotten(src)
+	}
+	return true, err
+}
+
+// isCredential goes by the file's own name, or that of the file it links to. The folders above are named for projects.
+func isCredential(file string) bool {
+	if info, err := os.Lstat(file); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		file = workspace.Resolve(file)
+	}
+	name := filepath.Base(file)
+	return !strings.Contains(name, ".jsonl") && (events.CredentialPath(name) || name == "auth.json")
+}
+
+// noteForgotten names a session that has been erased and whose log is in the backup all the same.
+// Its tombstone is of no use without the store's hash key, so a restore has to set another.
+func (p *packer) noteForgotten(src source) error {
+	format, ok := src.site.Layout.(transcript.Format)
+	if !ok || !strings.Contains(path.Base(src.name), ".jsonl") {
+		return nil
+	}
+	log, _ := transcript.Identify(src.path, []transcript.Format{format})
+	if log == nil { // nor could an import read it
+		return nil
+	}
+	keyed, err := p.j.Keyed()
+	if err == nil && p.tombstones[keyed.Session(log.Session)] && !slices.Contains(p.Forgotten, log.Session) {
+		p.Forgotten = append(p.Forgotten, log.Session)
+	}
+	return err
+}
+
+// meter counts the bytes that are written to it.
+type meter struct {
+	step  string
+	tell  Progress
+	total int64
+	done  atomic.Int64
+}
+
+func (m *meter) Write(b []byte) (int, error) {
+	if m.tell != nil {
+		m.tell(m.step, m.done.Add(int64(len(b))), m.total)
+	}
+	return len(b), nil
+}
