@@ -136,14 +136,15 @@ type PointListed struct {
 
 // PointInfo describes a restore point, apart from its entries.
 type PointInfo struct {
-	Reason string   `msgpack:"reason"`
-	Label  string   `msgpack:"label,omitempty"`
-	Parent uint64   `msgpack:"parent,omitempty"` // sequence number of the workspace's previous point
-	Parts  uint64   `msgpack:"parts,omitempty"`  // point.listed events directly before this one
-	Full   bool     `msgpack:"full,omitempty"`   // the entries list everything, so no earlier point is needed
-	Whole  bool     `msgpack:"whole,omitempty"`  // every folder was examined; otherwise only Scope is sure
-	Scope  []string `msgpack:"scope,omitempty"`
-	Cut    bool     `msgpack:"cut,omitempty"` // it ran out of time before it had seen every folder that it meant to
+	Reason  string   `msgpack:"reason"`
+	Label   string   `msgpack:"label,omitempty"`
+	Parent  uint64   `msgpack:"parent,omitempty"` // sequence number of the workspace's previous point
+	Parts   uint64   `msgpack:"parts,omitempty"`  // point.listed events directly before this one
+	Full    bool     `msgpack:"full,omitempty"`   // the entries list everything, so no earlier point is needed
+	Whole   bool     `msgpack:"whole,omitempty"`  // every folder was examined; otherwise only Scope is sure
+	Scope   []string `msgpack:"scope,omitempty"`
+	Cut     bool     `msgpack:"cut,omitempty"`     // it ran out of time before it had seen every folder that it meant to
+	Watched bool     `msgpack:"watched,omitempty"` // a watcher vouched for the paths that were not examined
 
 	Entries int   `msgpack:"entryCount,omitempty"`
 	Files   int   `msgpack:"files"` // files and links held

@@ -195,7 +195,7 @@ func LeftOut(tree *listing.Node, count int) (left []Left) {
 			if n.Skipped != "" {
 				left = append(left, Left{events.Text(listing.Join(queue[0].path, n.Name)), Explain(n.Skipped), n.Skipped})
 			}
-			if n.Dir != nil {
+			if n.Dir != nil && n.MayHave(listing.LeftOut) {
 				queue = append(queue, folder{listing.Join(queue[0].path, n.Name), n})
 			}
 		}

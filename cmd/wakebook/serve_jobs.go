@@ -1,9 +1,130 @@
 package main
 
-import stdcontext "context"
+import (
+	stdcontext "context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/policy"
+	"wakebook/commands/watch"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/projections/live"
+)
+
+const (
+	// jobTick is how often serve reads the settings and the clock. One long timer would
+	// miss a change to the settings, and would not count the time that a laptop sleeps.
+	jobTick = time.Minute
+	// jobRest is how long a job that failed is left alone.
+	jobRest = 15 * time.Minute
+)
 
 // runJobs does serve's background work until ctx ends, and returns when that has stopped.
 // The store has been opened. A failure is told on standard error, and never ends serve.
 func (c *context) runJobs(ctx stdcontext.Context) {
-	<-ctx.Done()
+	s := &scheduler{journal: c.journal, config: c.config, errs: ui.NewPrinter(os.Stderr), told: map[string]string{}}
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() {
+		s.report("watcher", watch.Serve(ctx, s.journal, func(message string) { s.tell("watcher", message) }))
+	})
+	running.Go(func() { s.repeat(ctx, s.collectionDue, "gc", "--if-due") })
+}
+
+// scheduler runs serve's jobs.
+type scheduler struct {
+	journal *journal.Journal
+	config  string
+
+	mu   sync.Mutex
+	errs *ui.Printer
+	told map[string]string // each job's last message, which is not repeated
+}
+
+func (s *scheduler) tell(job, message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if message != "" && message != s.told[job] {
+		s.errs.Message(ui.Yellow, "warning", job+": "+events.RedactValues(message, os.Environ()))
+		_ = s.errs.Flush() // there is nowhere left to report it
+	}
+	s.told[job] = message
+}
+
+// report tells how a job went, if it failed in a new way.
+func (s *scheduler) report(job string, err error) {
+	if err == nil {
+		s.tell(job, "")
+	} else {
+		s.tell(job, err.Error())
+	}
+}
+
+// settings returns the person's settings as they are now. While those have a fault, no job starts.
+func (s *scheduler) settings() (policy.Settings, bool) {
+	settings, err := policy.Load(s.config, "guard", "")
+	s.report("scheduled jobs wait for the settings to be mended", err)
+	return settings, err == nil
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx stdcontext.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// repeat runs a verb whenever it is due.
+func (s *scheduler) repeat(ctx stdcontext.Context, due func(policy.Settings) bool, args ...string) {
+	for wait := time.Duration(0); sleep(ctx, wait); {
+		wait = jobTick
+		if settings, ok := s.settings(); ok && due(settings) {
+			err := s.run(ctx, args)
+			if s.report(args[0], err); err != nil {
+				wait = jobRest
+			}
+		}
+	}
+}
+
+// run has a process of its own do a job. Its locks and memory go with it, and it finishes even if serve ends.
+func (s *scheduler) run(ctx stdcontext.Context, args []string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, args...)
+	if s.config != "" {
+		cmd.Args = append(cmd.Args, "--config", s.config)
+	}
+	var said strings.Builder
+	cmd.SysProcAttr, cmd.Stderr = detached(), &said
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	select {
+	case <-ctx.Done():
+	case err := <-ended:
+		if err != nil {
+			return fmt.Errorf("%s (%w)", strings.TrimSpace(said.String()), err)
+		}
+	}
+	return nil
+}
+
+func (s *scheduler) collectionDue(settings policy.Settings) bool {
+	state, err := live.Load(s.journal)
+	s.report("read the journal", err)
+	return err == nil && state.Upkeep().Due(events.Now(), settings.Points.MaxStoreBytes)
 }

@@ -38,8 +38,9 @@ type Point struct {
 	Tree    *listing.Node
 	Changes []events.Entry // what differs from the point before
 
-	w      *Workspace
-	events []*events.Event
+	w        *Workspace
+	bookmark listing.Bookmark
+	events   []*events.Event
 }
 
 // Root returns the workspace that p is of.
@@ -80,20 +81,25 @@ func (w *Workspace) look(req Request) (*Point, error) {
 }
 
 func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (*Point, error) {
-	for useCache := true; ; useCache = false {
+	for useCache, useWatcher := true, true; ; useWatcher = false {
 		latest, err := w.latest(useCache)
 		if err != nil {
 			return nil, err
 		}
 		before := w.withoutForgotten(latest)
 		s := newScan(w, &req, writer)
-		after, err := s.run(before)
+		news := w.consult(&req, useWatcher && latest == before)
+		after, err := s.run(before, news.changed)
 		var p *Point
 		if err == nil {
-			p = w.describe(&req, latest, before, after, s)
+			p = w.describe(&req, latest, before, after, s, news)
 		}
 		if useCache && w.cache.Err() != nil {
+			useCache = false
 			continue
+		}
+		if err == nil && p.Watched && p.Files+p.Skipped > w.Limits.MaxFiles {
+			continue // only a walk counts the files as the limit means them
 		}
 		if err != nil && !errors.Is(err, ErrTooManyFiles) {
 			err = fmt.Errorf("capture %s: %w", w.Root, err)
@@ -104,15 +110,17 @@ func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (
 
 // describe turns the difference between two trees into a point and its events.
 // before is the latest point's tree, without what has been forgotten since.
-func (w *Workspace) describe(req *Request, latest, before, after *listing.Node, s *scan) *Point {
+func (w *Workspace) describe(req *Request, latest, before, after *listing.Node, s *scan, news news) *Point {
 	state, cut := w.state(), s.cut.Load()
 	p := &Point{w: w, Tree: after}
 	p.PointInfo = events.PointInfo{
 		Reason: req.Reason, Label: req.Label, Parent: state.PointSeq, Cut: cut,
 		Whole: (req.Whole || slices.Contains(req.Named, listing.Root)) && !cut,
 	}
-	if !p.Whole {
-		p.Scope = s.examined
+	if p.Whole {
+		p.bookmark, p.Watched = news.next, !news.changed.All()
+	} else {
+		p.bookmark, p.Scope = news.kept, s.examined
 	}
 	repo := workspace.FindRepo(w.Root)
 	p.Head, p.Branch = repo.Head()

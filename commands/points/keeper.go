@@ -142,6 +142,7 @@ func (k *Keeper) Commit(points []*Point, more ...*events.Event) error {
 	}
 	for _, p := range points {
 		p.events = nil
+		p.w.cache.Bookmark = p.bookmark
 		// Without the cache the next point replays the journal and reads every file again.
 		_ = p.w.cache.Save(p.w.cachePath(), p.Event.ID, p.Tree)
 	}

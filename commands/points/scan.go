@@ -54,6 +54,7 @@ type place struct {
 	path         string
 	scope, fresh *listing.Scope
 	barred       *listing.Scope // forgotten
+	changed      *listing.Scope // all, unless a watcher vouches for the rest
 	depth        int
 }
 
@@ -65,7 +66,7 @@ func newScan(w *Workspace, req *Request, writer func() (*blobs.Writer, error)) *
 
 func (s *scan) stopped() bool { return s.req.Stop != nil && s.req.Stop() }
 
-func (s *scan) run(tree *listing.Node) (*listing.Node, error) {
+func (s *scan) run(tree *listing.Node, changed *listing.Scope) (*listing.Node, error) {
 	if s.store == listing.Root {
 		return nil, errors.New("it is the store itself")
 	}
@@ -74,7 +75,7 @@ func (s *scan) run(tree *listing.Node) (*listing.Node, error) {
 	fresh := listing.NewScope(s.req.Fresh...)
 	if len(s.req.Named) > 0 {
 		named := listing.NewScope(s.req.Named...)
-		if tree, err = s.pass(tree, named, fresh); err != nil {
+		if tree, err = s.pass(tree, named, fresh, listing.Everything()); err != nil {
 			return nil, err
 		}
 		fresh = listing.NewScope(slices.DeleteFunc(slices.Clone(s.req.Fresh), named.Covers)...)
@@ -83,12 +84,12 @@ func (s *scan) run(tree *listing.Node) (*listing.Node, error) {
 		}
 	}
 	if s.req.Whole && !slices.Contains(s.req.Named, listing.Root) {
-		return s.pass(tree, listing.Everything(), fresh)
+		return s.pass(tree, listing.Everything(), fresh, changed)
 	}
 	return tree, nil
 }
 
-func (s *scan) pass(old *listing.Node, scope, fresh *listing.Scope) (_ *listing.Node, err error) {
+func (s *scan) pass(old *listing.Node, scope, fresh, changed *listing.Scope) (_ *listing.Node, err error) {
 	if s.root, err = workspace.OpenDir(s.w.Root); err != nil {
 		if workspace.Gone(err) && s.w.state().PointSeq != 0 {
 			return listing.Empty(), nil
@@ -107,7 +108,7 @@ func (s *scan) pass(old *listing.Node, scope, fresh *listing.Scope) (_ *listing.
 	if barred.All() {
 		return forgotten("", old, info), nil
 	}
-	tree := s.list(place{dir: s.root, path: listing.Root, scope: scope, fresh: fresh, barred: barred}, "", info, old, 0)
+	tree := s.list(place{dir: s.root, path: listing.Root, scope: scope, fresh: fresh, barred: barred, changed: changed}, "", info, old, 0)
 	switch {
 	case s.tooMany():
 		return nil, fmt.Errorf("%s has %w: more than %d (points.maxFiles)", s.w.Root, ErrTooManyFiles, s.w.Limits.MaxFiles)
@@ -166,7 +167,7 @@ func (s *scan) excluded(at place, name string, kind events.Kind) events.Skip {
 // folder examines a subfolder. It returns old if that still holds, and nil if it has gone.
 func (s *scan) folder(parent place, name string, info workspace.Info, old *listing.Node) *listing.Node {
 	at := place{path: listing.Join(parent.path, name), scope: parent.scope.Child(name), fresh: parent.fresh.Child(name), depth: parent.depth + 1}
-	at.barred = parent.barred.Child(name)
+	at.barred, at.changed = parent.barred.Child(name), parent.changed.Child(name)
 	var rules uint32
 	if workspace.RegenerableName(name) == workspace.IfIgnored {
 		abs := workspace.Abs(s.w.Root, at.path)
@@ -208,6 +209,9 @@ func (s *scan) list(at place, name string, info workspace.Info, old *listing.Nod
 	var names []string
 	add := func(name string, old *listing.Node) { names, next = append(names, name), append(next, old) }
 
+	if old == nil || old.Kind != events.Dir || !old.Held() {
+		at.changed = listing.Everything()
+	}
 	n := partly(name, info, old)
 	switch {
 	case !at.scope.All():
@@ -310,7 +314,7 @@ func (s *scan) children(at place, names []string, next []*listing.Node) {
 		var files int64
 		for i := from; i < to; i++ {
 			name, old := names[i], next[i]
-			if at.scope.Child(name) == nil {
+			if at.scope.Child(name) == nil || at.changed.Child(name) == nil && old != nil && !old.MayHave(listing.Restless) {
 				continue
 			}
 			info, err := at.dir.Lstat(name)

@@ -1,8 +1,6 @@
 package points
 
 import (
-	"time"
-
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections/listing"
@@ -10,12 +8,7 @@ import (
 
 // stamp returns what to remember of a path that the file system described after the given time.
 func stamp(info workspace.Info, asked int64) listing.Stamp {
-	// A change within the same tick of the file system's clock would not show.
-	tick := 20 * time.Millisecond
-	if info.Ctime%int64(10*time.Millisecond) == 0 {
-		tick = 2 * time.Second
-	}
-	return listing.Stamp{Ctime: info.Ctime, Inode: info.Inode, Trusted: info.Ctime < asked-int64(tick)}
+	return listing.Stamp{Ctime: info.Ctime, Inode: info.Inode, Trusted: info.Settled(asked)}
 }
 
 // unchanged reports whether the file system vouches that a path is as n describes.

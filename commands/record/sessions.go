@@ -27,8 +27,8 @@ func (rec *Recorder) note(fact events.Payload) error {
 		ends = rec.abandon("subagent-end", false)
 	case events.TurnEnded:
 		ends, seal = rec.abandon("turn-end", false), true
-		// Each turn ends on a point that has seen the whole workspace.
-		if home.PointSeq != 0 && (!home.Latest.Whole || len(home.Jobs) > 0) && !workspace.Broad(root) {
+		// Each turn ends on a point that has seen the whole workspace for itself.
+		if home.PointSeq != 0 && (!home.Latest.Whole || home.Latest.Watched || len(home.Jobs) > 0) && !workspace.Broad(root) {
 			plan.at(root, events.TurnEnd).Whole = true
 		}
 	case events.SessionEnded:

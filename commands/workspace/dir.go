@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+	"time"
 
 	"wakebook/events"
 )
@@ -20,6 +21,16 @@ type Info struct {
 	Inode  uint64
 	Device uint64
 	Shared bool // it has other names too, if that is known
+}
+
+// Settled reports whether any later change must move Ctime, given that the file system was asked after
+// the given time. A change within the same tick of its clock would not show.
+func (i Info) Settled(asked int64) bool {
+	tick := 20 * time.Millisecond
+	if i.Ctime%int64(10*time.Millisecond) == 0 {
+		tick = 2 * time.Second
+	}
+	return i.Ctime < asked-int64(tick)
 }
 
 func renameIfAbsent(d *Dir, from, to string) error {

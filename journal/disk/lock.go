@@ -59,10 +59,19 @@ func ShareWithin(path string, wait time.Duration) (Unlock, error) {
 	return within(path, wait, (*flock.Flock).TryRLock, Share)
 }
 
+// LockUntil is Lock, failing with ErrBusy once done is closed.
+func LockUntil(done <-chan struct{}, path string) (Unlock, error) {
+	return queueUntil(done, path, Lock)
+}
+
 func within(path string, wait time.Duration, atOnce func(*flock.Flock) (bool, error), queue func(string) (Unlock, error)) (Unlock, error) {
 	if unlock, err := try(path, atOnce); !errors.Is(err, ErrBusy) {
 		return unlock, err // a free lock is had however short the wait
 	}
+	return queueUntil(time.After(wait), path, queue)
+}
+
+func queueUntil[T any](end <-chan T, path string, queue func(string) (Unlock, error)) (Unlock, error) {
 	type result struct {
 		unlock Unlock
 		err    error
@@ -81,7 +90,7 @@ func within(path string, wait time.Duration, atOnce func(*flock.Flock) (bool, er
 	select {
 	case r := <-got:
 		return r.unlock, r.err
-	case <-time.After(wait):
+	case <-end:
 		close(gaveUp)
 		return nil, fmt.Errorf("lock %s: %w", path, ErrBusy)
 	}

@@ -17,17 +17,30 @@ import (
 // folder's block says where those of its subfolders are. Saving appends the
 // folders that changed and a new trailer, so it costs what changed.
 const (
-	cacheVersion = 1
-	trailerSize  = 1 + 16 + 3*8 + disk.SumSize // version, point, root extent, compact size
+	cacheVersion = 2
+	trailerSize  = 1 + 16 + 6*8 + disk.SumSize // version, point, root extent, compact size, bookmark
 )
 
 // ErrDamaged reports a cache that has to be rebuilt from the journal.
 var ErrDamaged = errors.New("the listing cache is damaged")
 
-type extent struct{ offset, length int64 }
+// extent is where a folder's block is, with the marks of all that the folder holds.
+type extent struct {
+	offset, length int64
+	marks          Marks
+}
+
+// Bookmark is a place in a watcher's record of changes. The tree that has it is
+// true of every path that the watcher has not seen change since. The zero Bookmark promises nothing.
+type Bookmark struct {
+	Record, Seq uint64
+	Terms       uint64 // fingerprint of whatever else the tree depends on
+}
 
 // Cache is the saved tree of one workspace. The zero Cache holds nothing.
 type Cache struct {
+	Bookmark Bookmark // read by Open and written by Save
+
 	file    *os.File
 	size    int64
 	compact int64 // its size when it was last written whole
@@ -65,7 +78,8 @@ func (c *Cache) readTrailer(point events.ID) *Node {
 	}
 	number := func(i int) int64 { return int64(binary.LittleEndian.Uint64(b[17+8*i:])) }
 	c.compact = number(2)
-	if top := c.read(extent{number(0), number(1)}, new(Scratch)); len(top) == 1 {
+	c.Bookmark = Bookmark{uint64(number(3)), uint64(number(4)), uint64(number(5))}
+	if top := c.read(extent{offset: number(0), length: number(1)}, new(Scratch)); len(top) == 1 {
 		return &top[0]
 	}
 	return nil
@@ -111,12 +125,12 @@ func (c *Cache) Save(path string, point events.ID, root *Node) error {
 		}
 		defer f.Close()
 		s := saver{out: bufio.NewWriterSize(io.NewOffsetWriter(f, c.size), 32<<10), at: c.size, keep: c}
-		return s.finish(point, root, c.compact)
+		return s.finish(point, root, c.compact, c.Bookmark)
 	}
 	disk.RemoveTemps(path)
 	return disk.ReplaceCache(path, func(w io.Writer) error {
 		s := saver{out: bufio.NewWriterSize(w, 64<<10)}
-		err := errors.Join(s.finish(point, root, 0), c.Err())
+		err := errors.Join(s.finish(point, root, 0, c.Bookmark), c.Err())
 		c.Close() // Windows does not replace an open file
 		return err
 	})
@@ -129,13 +143,13 @@ type saver struct {
 	buf  []byte
 }
 
-func (s *saver) finish(point events.ID, root *Node, compact int64) error {
+func (s *saver) finish(point events.ID, root *Node, compact int64, mark Bookmark) error {
 	top := s.block([]Node{*root})
 	if compact == 0 {
 		compact = s.at
 	}
 	b := append([]byte{cacheVersion}, point[:]...)
-	for _, v := range []int64{top.offset, top.length, compact} {
+	for _, v := range []int64{top.offset, top.length, compact, int64(mark.Record), int64(mark.Seq), int64(mark.Terms)} {
 		b = binary.LittleEndian.AppendUint64(b, uint64(v))
 	}
 	_, _ = s.out.Write(disk.AppendSum(b, 0)) // Flush reports any error
@@ -144,7 +158,9 @@ func (s *saver) finish(point events.ID, root *Node, compact int64) error {
 
 func (s *saver) block(nodes []Node) extent {
 	var below []extent
+	var marks Marks
 	for i := range nodes {
+		marks |= nodes[i].marks()
 		switch dir := nodes[i].Dir; {
 		case dir == nil:
 		case dir.cache != nil && dir.cache == s.keep:
@@ -153,8 +169,11 @@ func (s *saver) block(nodes []Node) extent {
 			below = append(below, s.block(nodes[i].Children()))
 		}
 	}
+	for _, at := range below {
+		marks |= at.marks
+	}
 	s.buf = disk.AppendSum(encode(s.buf[:0], nodes, below), 0)
-	at := extent{s.at, int64(len(s.buf))}
+	at := extent{s.at, int64(len(s.buf)), marks}
 	_, _ = s.out.Write(s.buf) // Flush reports any error
 	s.at += at.length
 	return at

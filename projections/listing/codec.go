@@ -52,7 +52,7 @@ func encode(b []byte, nodes []Node, below []extent) []byte {
 		}
 		if n.Dir != nil {
 			b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(below[0].offset)), uint64(below[0].length))
-			below = below[1:]
+			b, below = append(b, byte(below[0].marks)), below[1:]
 		}
 	}
 	return b
@@ -92,7 +92,7 @@ func (c *Cache) decode(block []byte, offset int64, nodes []Node) ([]Node, bool) 
 			n.Stamp.Rules = uint32(f.Uint())
 		}
 		if flags&hasDir != 0 {
-			n.Dir = &Dir{cache: c, saved: extent{int64(f.Uint()), int64(f.Uint())}}
+			n.Dir = &Dir{cache: c, saved: extent{int64(f.Uint()), int64(f.Uint()), Marks(f.Uint())}}
 			if n.Dir.saved.offset >= offset { // subfolders come first, so there is no loop
 				return nil, false
 			}
