@@ -30,6 +30,7 @@ type SeqRange struct {
 // be restored whole. The event's workspace is the root under its present name.
 type PointsExpired struct {
 	Ranges []SeqRange `msgpack:"ranges"`
+	Reason string     `msgpack:"reason,omitempty"` // as in the ContentDropped that follows
 }
 
 // Reasons for dropping content.

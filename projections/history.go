@@ -110,7 +110,7 @@ func (v *view) foldHistory(e *events.Event) {
 	case events.TypePointsExpired:
 		expired, _ := events.As[events.PointsExpired](e)
 		for _, r := range expired.Ranges {
-			v.points.expire(e.Workspace, r.First, r.Last)
+			v.points.expire(e.Workspace, r.First, r.Last, expired.Reason == events.DroppedByBackup)
 		}
 	case events.TypeWorkspaceMoved:
 		if moved, ok := events.As[events.WorkspaceMoved](e); ok && moved.From != e.Workspace {

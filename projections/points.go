@@ -18,6 +18,8 @@ type Point struct {
 	Time  events.Time
 	// Expired says that some of its content has been dropped. Only a query sets it.
 	Expired bool
+	// Unavailable says that it has expired because the store came out of a backup, which holds no content.
+	Unavailable bool
 }
 
 // PointOf returns the point that e records, if it is one.
@@ -40,13 +42,14 @@ func (x *pointIndex) add(p *Point) {
 }
 
 // expire marks the points from first to last.
-func (x *pointIndex) expire(root string, first, last uint64) {
+func (x *pointIndex) expire(root string, first, last uint64, unavailable bool) {
 	x.flush()
 	for _, row := range x.byWorkspace.forward(digest(root), number(first)) {
 		p := decode[Point](row)
 		if p.Seq > last {
 			break
 		}
+		p.Unavailable = p.Unavailable || unavailable
 		p.Expired, x.byWorkspace.changed[pointKey(root, p.Seq)] = true, &p
 	}
 }

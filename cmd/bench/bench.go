@@ -116,7 +116,7 @@ func (b *bench) setUp(dir string) {
 		must(err)
 	}
 	b.report = report{Scale: b.scale, Machine: machine(), Inputs: []string{}, Versions: []version{{wakebook, "built by " + b.goTool("env", "GOVERSION")}}}
-	for _, name := range []string{node, safetyNet, git, restic, duckDB, sqlite, jq, sha256sum} {
+	for _, name := range []string{node, safetyNet, git, restic, duckDB, sqlite, jq, sha256sum, zipProgram, unzipProgram} {
 		text := notRun
 		if path, err := exec.LookPath(name); err == nil && b.peers {
 			b.programs[name] = path
@@ -144,8 +144,12 @@ func (b *bench) versionOf(program string) string {
 	if program == restic {
 		ask = "version"
 	}
-	line, _, _ := strings.Cut(b.run(call(program, ask)), "\n")
-	for word := range strings.FieldsSeq(line) {
+	if program == zipProgram || program == unzipProgram {
+		ask = "-v"
+	}
+	text := b.run(call(program, ask))
+	line, _, _ := strings.Cut(text, "\n")
+	for word := range strings.FieldsSeq(text) {
 		if strings.Contains(word, ".") && strings.ContainsAny(word, "0123456789") {
 			return word
 		}

@@ -43,6 +43,7 @@ func rows() []row {
 		{"import-sessions", importSessionsRow},
 		{"receipts", receiptsRow},
 		{"verify", verifyRow},
+		{"backup", backupRow},
 		{"size", sizeRow},
 	}
 }

@@ -95,6 +95,8 @@ func describe(e *events.Event) (ui.Style, string) {
 		return ui.Yellow, describeUpkeep(e)
 	case events.TypeHygieneListed, events.TypeHygieneScanned, events.TypeHygienePlanned, events.TypeHygieneStarted, events.TypeHygieneFinished:
 		return ui.Plain, describeHygiene(e)
+	case events.TypeBackupCreated, events.TypeBackupFailed, events.TypeBackupPruned, events.TypeBackupRestored:
+		return describeBackup(e)
 	case events.TypePolicyChanged:
 		changed := payload[events.PolicyChanged](e)
 		return ui.Plain, phrase(changed.Policy, "mode "+changed.Mode, when(!changed.Enabled, "guard off"))

@@ -24,7 +24,7 @@ func parseTime(text string, now time.Time, end bool) (events.Time, bool) {
 	case "yesterday":
 		text = now.AddDate(0, 0, -1).Format(time.DateOnly)
 	}
-	if age, ok := parseAge(strings.TrimSpace(strings.TrimSuffix(text, "ago"))); ok {
+	if age, ok := events.ParseAge(strings.TrimSpace(strings.TrimSuffix(text, "ago"))); ok {
 		return events.TimeOf(now.Add(-age)), true
 	}
 	t, dateOnly := events.ParseTime(text, now.Location())
@@ -32,28 +32,6 @@ func parseTime(text string, now time.Time, end bool) (events.Time, bool) {
 		t = t.In(now.Location()).AddDate(0, 0, 1).Add(-time.Microsecond)
 	}
 	return events.TimeOf(t), !t.IsZero()
-}
-
-// parseAge reads a duration, which may begin with weeks and days.
-func parseAge(text string) (age time.Duration, ok bool) {
-	const day, maxDays = 24 * time.Hour, 40_000
-	for _, unit := range []struct {
-		letter string
-		days   float64
-	}{{"w", 7}, {"d", 1}} {
-		if number, rest, found := strings.Cut(text, unit.letter); found {
-			n, err := strconv.ParseFloat(number, 64)
-			if inRange := n >= 0 && n*unit.days <= maxDays; err != nil || !inRange {
-				return 0, false
-			}
-			age, text, ok = age+time.Duration(n*unit.days*float64(day)), rest, true
-		}
-	}
-	if text == "" || text == "0" {
-		return age, ok
-	}
-	rest, err := time.ParseDuration(text)
-	return age + rest, err == nil && rest >= 0 && age+rest >= 0
 }
 
 const timeForms = "a time (2026-09-06T08:15:00Z or 2026-09-06 08:15), a date (2026-09-06) or an age (90m, 7d)"

@@ -3,6 +3,8 @@ package main
 import (
 	"testing"
 	"time"
+
+	"wakebook/events"
 )
 
 var now = time.Date(2026, 9, 6, 10, 0, 0, 0, time.FixedZone("", 2*3600))
@@ -33,7 +35,7 @@ func FuzzParseTime(f *testing.F) {
 		if end, also := parseTime(text, now, true); ok != also || ok && (end < start || end.Sub(start) >= 24*time.Hour) {
 			t.Errorf("%q runs from %v to %v", text, start.UTC(), end.UTC())
 		}
-		if age, ok := parseAge(text); ok && age < 0 {
+		if age, ok := events.ParseAge(text); ok && age < 0 {
 			t.Errorf("%q is an age of %v", text, age)
 		}
 	})

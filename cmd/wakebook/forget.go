@@ -140,6 +140,9 @@ func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten)
 	for _, export := range done.Exports {
 		copies = append(copies, copyJSON{"export", events.Text(export.File), &export.Time})
 	}
+	for _, backup := range done.Backups {
+		copies = append(copies, copyJSON{"backup", events.Text(backup.File), &backup.Time})
+	}
 	for _, file := range done.Archives {
 		copies = append(copies, copyJSON{Kind: "quarantine", Path: events.Text(file)})
 	}

@@ -55,7 +55,7 @@ const payloadPatience = 5 * time.Second
 // take other codes for a denial, and let a call run if its hook is late.
 func hook(host receipts.Host, root, config string) {
 	paceCollector()
-	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach, Collect: collect, Maintain: hygieneDetach}
+	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach, Collect: collect, BackUp: backUp, Maintain: hygieneDetach}
 	reports, done := make(chan *receipts.Report, 1), make(chan struct{})
 	go func() {
 		defer close(done)

@@ -74,12 +74,14 @@ type pointJSON struct {
 	Expired  bool        `json:"expired"`
 	Head     string      `json:"head,omitempty"`
 	Branch   events.Text `json:"branch,omitempty"`
+
+	Unavailable bool `json:"unavailable,omitempty"`
 }
 
 func newPointJSON(p *projections.Point) *pointJSON {
 	return &pointJSON{
 		p.ID, p.Seq, p.Time, events.Text(p.Session), events.Text(p.Call), p.Reason, events.Text(p.Label),
-		p.Files, p.Bytes, p.Changed, coverage(&p.PointInfo), p.Expired, p.Head, events.Text(p.Branch),
+		p.Files, p.Bytes, p.Changed, coverage(&p.PointInfo), p.Expired, p.Head, events.Text(p.Branch), p.Unavailable,
 	}
 }
 
@@ -142,7 +144,7 @@ func (c *context) printPoints(found []projections.Point, calls []projections.Cal
 	for i, p := range found {
 		rows = append(rows, []ui.Cell{
 			ui.Green.Of(shortID(p.ID)), ui.Dim.Of(clock(p.Time)), ui.Cyan.Of(shortSession(p.Session)), ui.Figure(p.Files), ui.Figure(p.Changed),
-			ui.Plain.Of(p.Reason), ui.Plain.Of(phrase(when(p.Expired, "(expired)"), when(coverage(&p.PointInfo) == "partial", "(partial)"), p.Label, calls[i].Tool, events.Cut(calls[i].Text(), 60))),
+			ui.Plain.Of(p.Reason), ui.Plain.Of(phrase(when(p.Unavailable, "(unavailable)"), when(p.Expired && !p.Unavailable, "(expired)"), when(coverage(&p.PointInfo) == "partial", "(partial)"), p.Label, calls[i].Tool, events.Cut(calls[i].Text(), 60))),
 		})
 	}
 	c.out.Table(rows, "POINT", "TIME", "SESSION", "FILES", "CHANGED", "TAKEN", "")

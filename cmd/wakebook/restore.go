@@ -98,6 +98,9 @@ func (c *context) restore(ctx *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if p.Unavailable && ctx.NArg() == 1 && !ctx.IsSet("exclude") {
+		return refused(`"wakebook points" shows which are not`, "that point is unavailable: this store came out of a backup, which holds no content of points")
+	}
 	r.Root, r.Point, r.Expired = p.Workspace, p.Seq, p.Expired
 	if r.Through, err = c.views.Settled(&p); err != nil {
 		return err

@@ -129,6 +129,8 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 		a.system("wakebook", GuardControl, verb)
 	case verb == "settings" && p.operand(1) != "show":
 		a.system("wakebook", GuardControl, "settings "+p.operand(1))
+	case verb == "backup" && !oneOf(p.operand(1), "list verify restore"): // create prunes, and copies conversations to any folder
+		a.system("wakebook", GuardControl, "backup "+p.operand(1))
 	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):
 		a.system("wakebook", GuardControl, "init --remove")
 	case verb == "init" && otherBuild && !isOn("--dry-run"): // it would point the hooks at that build

@@ -86,7 +86,7 @@ func (w *Workspace) examine(req Request, writer func() (*blobs.Writer, error)) (
 		if err != nil {
 			return nil, err
 		}
-		before := w.withoutForgotten(latest)
+		before := w.withoutDisowned(w.withoutForgotten(latest))
 		s := newScan(w, &req, writer)
 		news := w.consult(&req, useWatcher && latest == before)
 		after, err := s.run(before, news.changed)

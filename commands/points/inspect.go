@@ -34,6 +34,8 @@ func (k *Keeper) Unprotected(root string, p *projections.Point) ([]replay.Left, 
 		return []replay.Left{{Path: listing.Root, Reason: "in a home folder or drive, only the files that calls name are captured"}}, nil
 	case p == nil:
 		return []replay.Left{{Path: listing.Root, Reason: "no restore point has been taken"}}, nil
+	case p.Unavailable:
+		return []replay.Left{{Path: listing.Root, Reason: "no restore point has been taken since the store came out of a backup"}}, nil
 	case p.Skipped == 0:
 		return []replay.Left{}, nil
 	}

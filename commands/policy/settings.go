@@ -21,6 +21,7 @@ type Settings struct {
 	Guard   Guard
 	Points  Points
 	Hygiene Hygiene
+	Backup  Backup
 	// Notices are remarks for the user about keys that were accepted but have no effect.
 	Notices []string
 }
@@ -60,6 +61,7 @@ type Points struct {
 func Default() Settings {
 	return Settings{
 		Hygiene: defaultHygiene(),
+		Backup:  defaultBackup(),
 		Guard:   Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
 		Points:  Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
 	}

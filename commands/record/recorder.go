@@ -28,6 +28,8 @@ type Recorder struct {
 	Detach func(root, config string) error
 	// Collect, if set, has another process run a gc if one is due.
 	Collect func(config string) error
+	// BackUp, if set, has another process make a backup if the settings call for one. shutdown says that the host is closing.
+	BackUp func(j *journal.Journal, s policy.Backup, config string, shutdown bool) error
 	// Maintain, if set, has another process run hygiene's idle maintenance in a workspace.
 	Maintain func(root, config string) error
 	// Progress, if set, hears how far a point has got.

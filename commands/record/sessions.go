@@ -38,6 +38,9 @@ func (rec *Recorder) note(fact events.Payload) error {
 	if err == nil && seal {
 		err = rec.rest()
 	}
+	if seal {
+		rec.backUp(fact)
+	}
 	if _, idle := fact.(events.TurnEnded); idle && rec.Maintain != nil && hygiene.Due(root, &rec.settings.Hygiene) {
 		_ = rec.Maintain(root, rec.Config) // maintenance is silent, and the next turn tries again
 	}

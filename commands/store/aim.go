@@ -42,6 +42,9 @@ func (f *forgetting) aim(asked Forget) (err error) {
 				first = e.Seq
 			}
 		}
+		if first != 0 {
+			f.noteBackup(e, first)
+		}
 		if first != 0 && e.Type == events.TypeExportWritten {
 			if written, _ := events.As[events.ExportWritten](e); written.Through >= first && written.Events > 0 {
 				f.Exports = append(f.Exports, Copy{File: written.File, Time: e.Time})

@@ -39,6 +39,7 @@ type Forgotten struct {
 	Shared  []string // other paths that have content of the forgotten one, which therefore stays
 	Damaged []string // files of the store that may still hold it
 	Exports []Copy
+	Backups []Copy
 
 	Quarantined int      // copies in the store's quarantine, which go too
 	Archives    []string // quarantined copies that stay: outside the store, or from another path

@@ -179,7 +179,7 @@ func (h *history) giveUp(now events.Time, reason string, chosen func(i int) bool
 			ranges[len(ranges)-1].Last = p.seq
 		}
 		for some := range slices.Chunk(ranges, itemsPerEvent) {
-			loss.events = append(loss.events, events.New(events.Origin{Workspace: root}, events.PointsExpired{Ranges: some}))
+			loss.events = append(loss.events, events.New(events.Origin{Workspace: root}, events.PointsExpired{Ranges: some, Reason: reason}))
 		}
 	}
 	for some := range slices.Chunk(slices.Collect(h.hashes(doomed)), itemsPerEvent) {

@@ -47,7 +47,7 @@ func essential(t events.Type) bool {
 	case "restore", "workspace", "root", "points", "content", "gc", "forget":
 		return true
 	}
-	return t == events.TypeHygieneStarted || t == events.TypeHygieneFinished
+	return t == events.TypeHygieneStarted || t == events.TypeHygieneFinished || t == events.TypeBackupRestored
 }
 
 // stub returns what is left of e, or nil if e has nothing to lose.

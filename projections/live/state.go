@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	version = 2
+	version = 3
 
 	// The file is rewritten once this many bytes of journal lie beyond its cursor.
 	saveAfter = 16 << 10

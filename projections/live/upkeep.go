@@ -14,6 +14,7 @@ import (
 type Upkeep struct {
 	Tombstones []Tombstone
 	Forgetting uint64 // the forget.started event that has no end yet, or 0
+	Disowned   uint64 // the store came out of a backup, and has the content of no point before this event
 
 	Collected events.Time // the last gc, or before any the first point
 	Bytes     int64       // in packs after that gc
@@ -80,6 +81,8 @@ func (u *Upkeep) fold(e *events.Event) {
 				u.Tombstones = append(u.Tombstones, Tombstone{Path: started.Path, Seq: e.Seq})
 			}
 		}
+	case events.TypeBackupRestored:
+		u.Disowned = e.Seq
 	case events.TypeForgetFinished:
 		u.Forgetting = 0
 	case events.TypeForgetLifted:
@@ -112,7 +115,7 @@ func (u *Upkeep) addPoint(at events.Time, stored int64) {
 }
 
 func (u *Upkeep) append(b []byte) []byte {
-	for _, n := range [...]int64{int64(u.Forgetting), int64(u.Collected), u.Bytes, u.PausedAt, u.Packs, u.Added} {
+	for _, n := range [...]int64{int64(u.Forgetting), int64(u.Disowned), int64(u.Collected), u.Bytes, u.PausedAt, u.Packs, u.Added} {
 		b = binary.AppendVarint(b, n)
 	}
 	b = binary.AppendUvarint(b, uint64(len(u.Tombstones)))
@@ -126,7 +129,7 @@ func (u *Upkeep) append(b []byte) []byte {
 }
 
 func (u *Upkeep) read(f *disk.Fields) {
-	u.Forgetting, u.Collected = uint64(f.Int()), events.Time(f.Int())
+	u.Forgetting, u.Disowned, u.Collected = uint64(f.Int()), uint64(f.Int()), events.Time(f.Int())
 	u.Bytes, u.PausedAt, u.Packs, u.Added = f.Int(), f.Int(), f.Int(), f.Int()
 	for range f.Count() {
 		u.Tombstones = append(u.Tombstones, Tombstone{Path: string(f.Text()), Seq: f.Uint(), Lifted: f.Uint() != 0})

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"wakebook/cmd/internal/ui"
+	"wakebook/commands/backup"
+	"wakebook/commands/policy"
+	"wakebook/events"
+	"wakebook/journal"
+	"wakebook/projections"
+)
+
+// backUp starts an automatic backup that outlives the hook, if the settings call for one now.
+func backUp(j *journal.Journal, s policy.Backup, config string, shutdown bool) error {
+	switch {
+	case shutdown && s.OnShutdown:
+		return background(config, "backup", "create", "--at-shutdown")
+	case backup.Due(j, s):
+		return background(config, "backup", "create", "--if-due")
+	}
+	return nil
+}
+
+type backupStatusJSON struct {
+	Latest  *events.Time `json:"latest,omitempty"`
+	Path    events.Text  `json:"path,omitempty"`
+	Failure *failureJSON `json:"failure,omitempty"` // since the latest
+}
+
+// backupStatus tells of the latest backup, and of a failure since. It returns nothing if none was ever tried.
+func (c *context) backupStatus(*here) (json any, row []ui.Cell) {
+	var out backupStatusJSON
+	var created uint64
+	for _, t := range []events.Type{events.TypeBackupCreated, events.TypeBackupFailed} {
+		// The rest of the status has reported what is wrong with the projections.
+		_, _ = c.views.Log(&projections.LogQuery{Types: []string{string(t)}}, 1, func(e *events.Event, _ *journal.Record) error {
+			if t == events.TypeBackupCreated {
+				created, out.Latest, out.Path = e.Seq, new(e.Time), events.Text(payload[events.BackupCreated](e).File)
+			} else if e.Seq > created {
+				out.Failure = &failureJSON{e.Time, events.Text(payload[events.BackupFailed](e).Error)}
+			}
+			return nil
+		})
+	}
+	label := ui.Dim.Of("Backup")
+	switch {
+	case out.Failure != nil:
+		return out, []ui.Cell{label, ui.Red.Of("failed at " + clock(out.Failure.Time) + ": " + string(out.Failure.Error))}
+	case out.Latest != nil:
+		return out, []ui.Cell{label, ui.Plain.Of(clock(*out.Latest) + ", in " + string(out.Path))}
+	}
+	return nil, nil
+}
+
+// describeBackup is describe for the events of backups.
+func describeBackup(e *events.Event) (ui.Style, string) {
+	switch e.Type {
+	case events.TypeBackupCreated:
+		made := payload[events.BackupCreated](e)
+		return ui.Green, phrase(made.File, made.Trigger, ui.Bytes(made.Bytes), when(made.Warnings > 0, ui.Count(made.Warnings, "warning")))
+	case events.TypeBackupFailed:
+		return ui.Red, payload[events.BackupFailed](e).Error
+	case events.TypeBackupPruned:
+		return ui.Dim, payload[events.BackupPruned](e).File
+	}
+	return ui.Yellow, "from " + payload[events.BackupRestored](e).File
+}
