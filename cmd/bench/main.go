@@ -32,6 +32,7 @@ func rows() []row {
 		{"hook-concurrent", concurrentRow},
 		{"first-point", firstPointRow},
 		{"next-point", nextPointRow},
+		{"watched-point", watchedPointRow},
 		{"restore", restoreRow},
 		{"many-points", manyPointsRow},
 		{"mcp", mcpRow},
