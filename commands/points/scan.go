@@ -202,9 +202,14 @@ var scratches = sync.Pool{New: func() any { return new(listing.Scratch) }}
 
 // list examines the part of an open folder that is in scope.
 func (s *scan) list(at place, name string, info workspace.Info, old *listing.Node, rules uint32) *listing.Node {
-	scratch := scratches.Get().(*listing.Scratch)
-	defer scratches.Put(scratch)
-	olds := old.Peek(scratch)
+	var olds []listing.Node
+	if at.scope.All() && (at.changed.All() || at.changed == nil) {
+		scratch := scratches.Get().(*listing.Scratch)
+		defer scratches.Put(scratch)
+		olds = old.Peek(scratch)
+	} else {
+		olds = old.Children() // it leads to a likely change, and would be read again to describe that
+	}
 	next := make([]*listing.Node, 0, len(olds)) // for each name, first its old node and then its new one
 	var names []string
 	add := func(name string, old *listing.Node) { names, next = append(names, name), append(next, old) }
