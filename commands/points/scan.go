@@ -332,6 +332,8 @@ func (s *scan) children(at place, names []string, next []*listing.Node) {
 				next[i] = leftOut(name, old, info.Kind, why, 0)
 			case at.barred.Child(name).All():
 				next[i] = forgotten(name, old, info)
+			case info.Kind == events.Dir && old.Lists() && old.Held() && !at.changed.Child(name).All():
+				next[i] = s.folder(at, name, info, old) // only a few paths in it will be examined
 			case info.Kind == events.Dir:
 				fork(func() { next[i] = s.folder(at, name, info, old) })
 			default:
@@ -380,15 +382,15 @@ func (s *scan) gather(at place, olds []listing.Node, next []*listing.Node) *list
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unread = append(s.unread, queue...)
-	for i := range olds {
-		if _, there := listing.Search(nodes, olds[i].Name); !there {
-			olds[i].Walk(listing.Root, func(_ string, n *listing.Node) bool {
+	listing.Pair(olds, nodes, func(_ string, old, now *listing.Node) {
+		if now == nil {
+			old.Walk(listing.Root, func(_ string, n *listing.Node) bool {
 				if n.Secret && n.Stamp.Inode != 0 {
 					s.movedSecrets[n.Stamp.Inode] = true
 				}
 				return true
 			})
 		}
-	}
+	})
 	return listing.NewDir(nodes)
 }

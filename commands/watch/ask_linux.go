@@ -1,10 +1,10 @@
 package watch
 
 import (
+	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,13 +20,13 @@ const (
 )
 
 // atSocket calls use with an address of the store's socket. The path itself may be too long for one.
-func atSocket(j *journal.Journal, use func(*net.UnixAddr) error) error {
+func atSocket(j *journal.Journal, use func(address string) error) error {
 	dir, err := unix.Open(j.LockPath(""), unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(dir)
-	return use(&net.UnixAddr{Net: "unix", Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir, socketName)})
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir, socketName))
 }
 
 // Ask returns what has changed at root since a position, with every change that
@@ -35,24 +35,40 @@ func Ask(j *journal.Journal, root string, since Position) (Answer, error) {
 	if unix.Access(j.LockPath(socketName), unix.F_OK) != nil {
 		return Answer{}, ErrNoAnswer
 	}
-	var conn *net.UnixConn
-	err := atSocket(j, func(addr *net.UnixAddr) (err error) {
-		conn, err = net.DialUnix(addr.Net, nil, addr)
-		return err
-	})
+	// Not package net, whose poller would wake another thread.
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
 	if err != nil {
 		return Answer{}, ErrNoAnswer
 	}
-	defer conn.Close()
+	defer unix.Close(fd)
+	if atSocket(j, func(address string) error { return unix.Connect(fd, &unix.SockaddrUnix{Name: address}) }) != nil {
+		return Answer{}, ErrNoAnswer
+	}
 	// Whatever fails, the answer is not whole.
-	_ = conn.SetDeadline(time.Now().Add(patience))
-	_, _ = conn.Write(question{root, View(root), since}.encode())
-	_ = conn.CloseWrite()
-	message, _ := io.ReadAll(io.LimitReader(conn, maxAnswer))
-	if answer, ok := decodeAnswer(message); ok {
+	_ = unix.Sendto(fd, question{root, View(root), since}.encode(), unix.MSG_NOSIGNAL, nil)
+	_ = unix.Shutdown(fd, unix.SHUT_WR)
+	if answer, ok := decodeAnswer(receive(fd)); ok {
 		return answer, nil
 	}
 	return Answer{}, ErrNoAnswer
+}
+
+// receive returns what a socket gives until it ends, or until patience does.
+func receive(fd int) (message []byte) {
+	for deadline := time.Now().Add(patience); len(message) < maxAnswer; {
+		message = slices.Grow(message, 1024)
+		n, err := unix.Read(fd, message[len(message):cap(message)])
+		left := time.Until(deadline).Milliseconds()
+		switch {
+		case n > 0:
+			message = message[:len(message)+n]
+		case errors.Is(err, unix.EAGAIN) && left > 0:
+			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(left)) // the read tells
+		default:
+			return message
+		}
+	}
+	return nil
 }
 
 // View names the folder that this process finds at root, and the mounts and rights that it sees it with.

@@ -54,8 +54,8 @@ func Serve(ctx context.Context, j *journal.Journal, tell func(message string)) e
 	defer unlock()
 	_ = os.Remove(j.LockPath(socketName)) // a killed process leaves it
 	var listener *net.UnixListener
-	err = atSocket(j, func(addr *net.UnixAddr) (err error) {
-		listener, err = net.ListenUnix(addr.Net, addr)
+	err = atSocket(j, func(address string) (err error) {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: address})
 		return err
 	})
 	if err != nil {

@@ -168,7 +168,8 @@ func (t *table) readPage(n int, objects []object) ([]object, error) {
 // h could be on it.
 func (t *table) lookup(h events.Hash, found []object) ([]object, error) {
 	// A damaged page sorts with the next good one.
-	first := sort.Search(len(t.pages), func(n int) bool {
+	guess := int(uint64(binary.BigEndian.Uint32(h[:]))*uint64(t.rows)>>32) / rowsPerPage // hashes are spread evenly
+	first := searchNear(len(t.pages), guess, func(n int) bool {
 		for ; n < len(t.pages); n++ {
 			if page, err := t.page(n); err == nil {
 				return bytes.Compare(page[len(page)-1].hash[:], h[:]) >= 0
@@ -196,6 +197,19 @@ func (t *table) lookup(h events.Hash, found []object) ([]object, error) {
 		damage = nil
 	}
 	return found, damage
+}
+
+// searchNear is sort.Search that asks about few places if the answer is close to a guess.
+func searchNear(n, guess int, reached func(int) bool) int {
+	lo, hi := 0, n // the answer is neither below lo nor above hi
+	for step := 1; lo <= guess && guess < hi; step *= 2 {
+		if reached(guess) {
+			hi, guess = guess, guess-step
+		} else {
+			lo, guess = guess+1, guess+step
+		}
+	}
+	return lo + sort.Search(hi-lo, func(i int) bool { return reached(lo + i) })
 }
 
 // appendAll appends every row that can be read, and reports the first fault. It keeps no page that it reads.

@@ -172,7 +172,7 @@ func (s *saver) block(nodes []Node) extent {
 	for _, at := range below {
 		marks |= at.marks
 	}
-	s.buf = disk.AppendSum(encode(s.buf[:0], nodes, below), 0)
+	s.buf = disk.AppendSum(encode(slices.Grow(s.buf[:0], usualSize*len(nodes)), nodes, below), 0)
 	at := extent{s.at, int64(len(s.buf)), marks}
 	_, _ = s.out.Write(s.buf) // Flush reports any error
 	s.at += at.length

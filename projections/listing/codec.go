@@ -18,6 +18,7 @@ const (
 	isTrusted
 
 	fixedSize = 2 + 2 + 4*8
+	usualSize = fixedSize + 33 + 27 // with a hash and a name
 )
 
 var kinds = [...]events.Kind{"", events.File, events.Dir, events.Link, events.Special}
