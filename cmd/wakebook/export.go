@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,55 +17,189 @@ import (
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/journal/disk"
+	"wakebook/replay/bundle"
+	"wakebook/replay/export"
 )
 
 func exportVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
-		Name: "export", Usage: "seal the journal and write its events out",
-		Flags: append(logFlags(), textFlag("format", "write `FORMAT`: jsonl"), textFlag("out", "write the new `FILE` instead of standard output")),
+		Name: "export", Usage: "write events out, as evidence that a stranger can verify or as lines for other tools",
+		Flags: append(logFlags(),
+			textFlag("format", "write `FORMAT`: bundle (the default, unless --out ends in .jsonl or .csv), jsonl, csv, ocsf or otlp"),
+			textFlag("out", "write the new `FILE` instead of standard output"),
+			&cli.Uint64Flag{Name: "after", Usage: "only events after number `SEQ`, to go on from an earlier export", DefaultText: "0", Base: 10},
+			switchFlag("with-content", "put into a bundle what the changed files held, except for credentials"),
+			switchFlag("whole-points", "keep points whole, though they tell of files and sessions outside the selection"),
+			listFlag("against", "have a bundle prove that it extends the seal in `FILE`")),
 	}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
-		if _, err := c.oneOf("format", ctx.String("format"), "jsonl"); err != nil {
-			return err
-		}
-		q, err := c.logQuery(ctx)
+		x, err := c.exportOf(ctx)
 		if err != nil {
 			return err
 		}
-		x := store.Export{Query: q}
 		var done store.Exported
-		if out := ctx.String("out"); out == "" || out == "-" {
+		if x.File == "" {
+			x.NoHeader = hasContent(os.Stdout)
 			done, err = x.Write(c.journal, os.Stdout)
 		} else {
-			x.File, x.Progress = workspace.ResolveParent(out), c.bar.Step("exporting")
 			err = createFile(x.File, func(f *os.File) (err error) {
-				done, err = x.Write(c.journal, f)
+				done, err = x.Write(c.journal, &flushAhead{file: f})
 				return err
 			})
 		}
-		if c.bar.Clear(); err != nil {
+		switch c.bar.Clear(); {
+		case errors.Is(err, bundle.ErrEmpty):
+			return &failure{exitFailed, "NOT_FOUND", err.Error(), `"wakebook log" shows what was recorded`}
+		case errors.Is(err, bundle.ErrTooManyContents):
+			return &failure{exitRefused, "TOO_LARGE", err.Error(), "choose a session, a path or a shorter time"}
+		case err != nil:
 			return err
 		}
 		if err := errors.Join(done.Unsealed, x.Record(c.journal, done)); err != nil {
-			c.warn("the events were written, but the store could not note that: " + err.Error())
+			c.warn("the events were written, but the store could not seal its latest events or note the export: " + err.Error())
 		}
-		switch {
-		case x.File == "":
-		case c.json:
-			c.print(struct {
-				Path   events.Text `json:"path"`
-				Events int         `json:"events"`
-				Seal   string      `json:"seal"`
-			}{events.Text(x.File), done.Events, done.Seal.Text})
-		default:
-			c.out.Line("Wrote ", ui.Bold.Of(ui.Count(done.Events, "event")), " to ", x.File, ".")
-		}
-		if len(done.Damaged.Problems) > 0 {
-			c.warn(fmt.Sprintf(`the export lacks events that are damaged (%v); "wakebook verify" lists them`, &done.Damaged.Problems[0]))
+		if c.printExported(&x, &done); len(done.Damaged.Problems) > 0 {
+			c.warn(fmt.Sprintf(`the export lacks what is damaged (%v); "wakebook verify" lists it`, &done.Damaged.Problems[0]))
 			return exitCode(exitDamage)
 		}
 		return nil
 	})
+}
+
+// exportFormat reads --format. Without it, a name that says what a file is decides.
+func (c *context) exportFormat(ctx *cli.Context) (export.Format, error) {
+	name, err := c.oneOf("format", ctx.String("format"), "bundle", "jsonl", "csv", "ocsf", "otlp")
+	named := map[string]export.Format{".jsonl": export.JSONL, ".ndjson": export.JSONL, ".csv": export.CSV}[strings.ToLower(filepath.Ext(ctx.String("out")))]
+	format := cmp.Or(export.Format(name), named, export.Bundle)
+	for _, flag := range []string{"with-content", "against"} {
+		if err == nil && format != export.Bundle && ctx.IsSet(flag) {
+			err = c.usage("--%s is for a bundle, not for %s", flag, format)
+		}
+	}
+	return format, err
+}
+
+// exportOf opens the store and reads the flags.
+func (c *context) exportOf(ctx *cli.Context) (x store.Export, err error) {
+	if x.Format, err = c.exportFormat(ctx); err != nil {
+		return x, err
+	}
+	x.Content = ctx.Bool("with-content")
+	x.Voice = export.Voice{Version: version(), Escape: ui.Escape, Count: ui.Count[int], Describe: func(e *events.Event) string {
+		_, text := describe(e)
+		return text
+	}}
+	for _, name := range ctx.StringSlice("against") {
+		seal, err := readSeal(name)
+		if err != nil {
+			return x, err
+		}
+		x.Against = append(x.Against, seal)
+	}
+	if x.Sources, err = c.exportSources(ctx); err != nil {
+		return x, err
+	}
+	terminal := ui.IsTerminal(os.Stdout)
+	switch out := ctx.String("out"); {
+	case out == "-" && x.Format == export.Bundle && terminal:
+		return x, c.usage("a bundle is a ZIP file, and standard output is a terminal")
+	case out == "" && x.Format == export.Bundle && (terminal || c.json):
+		x.File = workspace.ResolveParent("wakebook-" + time.Now().Format("20060102-150405") + ".zip")
+	case out != "" && out != "-":
+		x.File = workspace.ResolveParent(out)
+	}
+	for _, s := range x.Sources {
+		s.After, s.WholePoints = ctx.Uint64("after"), ctx.Bool("whole-points")
+		if x.File != "" || !terminal {
+			s.Progress = c.bar.Step("exporting")
+		}
+	}
+	x.Selection = selectionOf(ctx, x.Sources)
+	x.Workspace = string(x.Selection.Workspace)
+	return x, nil
+}
+
+func (c *context) exportSources(ctx *cli.Context) ([]*export.Source, error) {
+	q, err := c.logQuery(ctx)
+	return []*export.Source{{Journal: c.journal, Views: c.views, Query: q}}, err
+}
+
+// selectionOf says what was asked for, for a bundle's manifest.
+func selectionOf(ctx *cli.Context, sources []*export.Source) bundle.Selection {
+	q := &sources[0].Query
+	instant := func(t *events.Time) string {
+		if t == nil {
+			return ""
+		}
+		return t.UTC().Format(time.RFC3339Nano)
+	}
+	return bundle.Selection{
+		Session: events.Text(q.Session), Host: events.Text(q.Host), Workspace: events.Text(q.Workspace), Path: events.Text(ctx.String("path")),
+		Since: instant(q.Since), Until: instant(q.Until), Types: q.Types, After: ctx.Uint64("after"),
+	}
+}
+
+func (c *context) printExported(x *store.Export, done *store.Exported) {
+	through := done.Seal.Size
+	if len(x.Sources) == 1 {
+		through = x.Sources[0].Seal.Size
+	}
+	if c.json && x.File != "" {
+		c.print(struct {
+			Path      events.Text       `json:"path"`
+			Format    export.Format     `json:"format"`
+			Events    int               `json:"events"`
+			Excerpts  int               `json:"excerpts"`
+			Through   uint64            `json:"through,omitempty"`
+			Seal      string            `json:"seal"`
+			PublicKey string            `json:"publicKey,omitempty"`
+			Contents  int               `json:"contents"`
+			Withheld  []bundle.Withheld `json:"withheld"`
+		}{events.Text(x.File), x.Format, done.Events, done.Excerpts, through, done.Seal.Text, done.Key, done.Contents, list(done.Withheld)})
+		return
+	}
+	if x.File != "" {
+		c.out.Line("Wrote ", ui.Bold.Of(ui.Count(done.Events, "event")), when(x.Content, " and "+ui.Count(done.Contents, "file version")), " to ", x.File, ".")
+	}
+	const listed = 10
+	for _, w := range done.Withheld[:min(len(done.Withheld), listed)] {
+		c.tell(ui.Yellow, "left out", fmt.Sprintf("the content of %s: %s", w.Path, w.Reason))
+	}
+	if more := len(done.Withheld) - listed; more > 0 {
+		c.tell(ui.Yellow, "left out", "the content of "+ui.Count(more, "more file")+"; --json lists them")
+	}
+	switch {
+	case x.File == "":
+	case x.Format == export.Bundle:
+		if done.Excerpts > 0 {
+			c.hint("%s told of other files or sessions too, and went in as excerpts, which the seal does not prove; --whole-points keeps them whole", ui.Count(done.Excerpts, "point"))
+		}
+		c.hint("give the key by another route, and they can run: wakebook verify %s --key %s", ui.Quote(filepath.Base(x.File)), ui.Quote(done.Key))
+	case through > 0:
+		c.hint("--after %d goes on from here", through)
+	}
+}
+
+// hasContent reports whether f is a file that has already been written to, as with >> in a shell.
+func hasContent(f *os.File) bool {
+	info, err := f.Stat()
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+}
+
+// flushAhead has a long file go to disk while it is being written, so that its sync has little to wait for.
+type flushAhead struct {
+	file             *os.File
+	flushed, written int64
+}
+
+func (w *flushAhead) Write(b []byte) (int, error) {
+	const step = 8 << 20
+	n, err := w.file.Write(b)
+	if w.written += int64(n); w.written-w.flushed >= step {
+		disk.StartFlush(w.file, w.flushed, w.written-w.flushed)
+		w.flushed = w.written
+	}
+	return n, err
 }
 
 // createFile makes a private file that appears whole or not at all, and never in place of another.

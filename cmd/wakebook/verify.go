@@ -15,6 +15,7 @@ import (
 	"wakebook/commands/store"
 	"wakebook/events"
 	"wakebook/journal"
+	"wakebook/replay/bundle"
 )
 
 type sealJSON struct {
@@ -33,16 +34,11 @@ func sealVerb(c *context) *cli.Command {
 		if err != nil {
 			return err
 		}
-		keys, err := c.journal.PublicKeys()
-		if err != nil {
+		out := sealJSON{Seal: seal.Text, Events: seal.Size, Root: seal.Root.String()}
+		if out.PublicKey, err = c.journal.SignerOf(seal); err != nil {
 			return err
 		}
-		out := sealJSON{Seal: seal.Text, Events: seal.Size, Root: seal.Root.String()}
-		for _, key := range keys {
-			if seal.SignedBy([]string{key}) {
-				out.PublicKey = key
-			}
-		}
+		_ = c.journal.NoteGiven(seal) // it only spares a later export its --against
 		if c.json {
 			c.print(out)
 			return nil
@@ -70,16 +66,24 @@ func readKept(name string) (sealJSON, error) {
 	return kept, err
 }
 
+func readSeal(name string) (journal.Seal, error) {
+	kept, err := readKept(name)
+	if err != nil {
+		return journal.Seal{}, err
+	}
+	seal, err := journal.ParseSeal(kept.Seal)
+	if err != nil {
+		return seal, fmt.Errorf("%s: %w", name, err)
+	}
+	return seal, nil
+}
+
 func (c *context) verification(ctx *cli.Context) (v store.Verification, err error) {
 	v.Content, v.Progress = ctx.Bool("content"), c.bar.Step("verifying")
 	if name := ctx.String("against"); name != "" {
-		kept, err := readKept(name)
+		seal, err := readSeal(name)
 		if err != nil {
 			return v, err
-		}
-		seal, err := journal.ParseSeal(kept.Seal)
-		if err != nil {
-			return v, fmt.Errorf("%s: %w", name, err)
 		}
 		v.Against = &seal
 	}
@@ -96,15 +100,18 @@ func (c *context) verification(ctx *cli.Context) (v store.Verification, err erro
 }
 
 func verifyVerb(c *context) *cli.Command {
-	cmd := &cli.Command{Name: "verify", Usage: "check the journal, its seals and the stored content", Flags: []cli.Flag{
-		textFlag("against", "the journal must extend the seal in `FILE`"),
+	cmd := &cli.Command{Name: "verify", Usage: "check the journal, its seals and the stored content; or a bundle, with no store", ArgsUsage: "[BUNDLE]", Flags: []cli.Flag{
+		textFlag("against", "the journal or bundle must extend the seal in `FILE`"),
 		textFlag("key", "seals must be signed by the public `KEY`, or the one in that file"),
 		switchFlag("content", "read and hash all stored content too"),
 	}}
-	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+	return c.verb(cmd, 0, 1, func(ctx *cli.Context) error {
 		v, err := c.verification(ctx)
 		if err != nil {
 			return err
+		}
+		if ctx.NArg() == 1 {
+			return c.verifyBundle(ctx.Args().First(), bundle.Check{Key: v.Key, Against: v.Against, Progress: v.Progress})
 		}
 		if err := c.open(); err != nil {
 			return err

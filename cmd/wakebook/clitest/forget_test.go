@@ -178,7 +178,7 @@ func TestForgetAnEvent(t *testing.T) {
 			a := newRig(t).agent("one")
 			audit, export := filepath.Join(a.home, "audit.jsonl"), filepath.Join(a.home, "export.jsonl")
 			a.settings("guard: {auditPath: '" + audit + "'}")
-			a.run("export", "--out", export+".early")
+			a.run("export", "--format", "jsonl", "--out", export+".early")
 			a.bash("deploy "+missed, func() { a.write("made", "made") })
 			verdict, seal := a.lastVerdict(), a.keepSeal()
 			segment, _ := a.segment()

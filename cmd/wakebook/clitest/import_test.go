@@ -39,7 +39,7 @@ func TestImportTwiceAddsNothing(t *testing.T) {
 	}
 	r.write(file, r.read(file)+auditRow("", "2026-09-08T00:00:00Z", "allowed")+auditRow("a", "2026-09-09T00:00:00Z", "blocked"))
 	wantIn(t, r.feed(r.read(file), "import", "guard-audit", "-", "--json").stdout, `"imported":2,"duplicates":5`)
-	if export := r.run("export"); strings.Contains(export, "walnut") || !strings.Contains(export, "Invoke-Thing") {
+	if export := r.run("export", "--format", "jsonl"); strings.Contains(export, "walnut") || !strings.Contains(export, "Invoke-Thing") {
 		t.Errorf("the previews were kept as %s", export)
 	}
 	r.run("verify")

@@ -139,7 +139,7 @@ func TestSecretsStayHiddenWhenTheyMove(t *testing.T) {
 		r.write(".gitignore", "")
 		r.write("other.db", "walnut-once-ignored\nmore\n")
 	})
-	if out := r.run("diff", first) + r.run("export"); strings.Contains(out, "walnut") || !strings.Contains(out, "echo [redacted] > .env") {
+	if out := r.run("diff", first) + r.run("export", "--format", "jsonl"); strings.Contains(out, "walnut") || !strings.Contains(out, "echo [redacted] > .env") {
 		t.Errorf("got\n%s", out)
 	}
 }

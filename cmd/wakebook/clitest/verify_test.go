@@ -52,7 +52,7 @@ func TestVerifySaysWhereHistoryWasChanged(t *testing.T) {
 	r.exits(3, "rebuild")
 	wantIn(t, r.exits(0, "log").stderr, "damaged")
 	wantIn(t, r.run("audit", "summary", "--json"), `"truncated":true`)
-	wantIn(t, r.exits(3, "export").stdout, `"seq":6,`)
+	wantIn(t, r.exits(3, "export", "--format", "jsonl").stdout, `"seq":6,`)
 }
 
 func TestASealKeptElsewhereExposesARewrite(t *testing.T) {
