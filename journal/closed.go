@@ -112,7 +112,6 @@ func writeClosed(w io.Writer, data []byte, records []Record) error {
 	if err != nil {
 		return err
 	}
-	le := binary.LittleEndian
 	var out, index []byte
 	back := make([]byte, 0, blockTarget+blockTarget/8)
 	for len(records) > 0 {
@@ -129,12 +128,22 @@ func writeClosed(w io.Writer, data []byte, records []Record) error {
 		if _, err := w.Write(out); err != nil {
 			return err
 		}
-		index = le.AppendUint32(le.AppendUint32(le.AppendUint64(index, head.Seq), uint32(len(raw))), uint32(len(out)))
+		index = appendIndexEntry(index, head.Seq, len(raw), len(out))
 		records = records[n:]
 	}
-	out = le.AppendUint32(le.AppendUint32(out[:0], skippableMagic), uint32(len(index)+8))
-	out = le.AppendUint32(append(out, index...), uint32(len(index)/indexEntrySize))
-	_, err = w.Write(disk.AppendSum(out, 0))
+	return writeIndex(w, index)
+}
+
+func appendIndexEntry(index []byte, first uint64, rawSize, size int) []byte {
+	le := binary.LittleEndian
+	return le.AppendUint32(le.AppendUint32(le.AppendUint64(index, first), uint32(rawSize)), uint32(size))
+}
+
+func writeIndex(w io.Writer, entries []byte) error {
+	le := binary.LittleEndian
+	out := le.AppendUint32(le.AppendUint32(nil, skippableMagic), uint32(len(entries)+8))
+	out = le.AppendUint32(append(out, entries...), uint32(len(entries)/indexEntrySize))
+	_, err := w.Write(disk.AppendSum(out, 0))
 	return err
 }
 

@@ -17,7 +17,10 @@ import (
 // Format is the version of the store's layout that this build writes.
 const Format = 1
 
-const formatPrefix = "wakebook store format "
+const (
+	formatPrefix = "wakebook store format "
+	mirrorPrefix = "wakebook mirror format "
+)
 
 // ErrNewerFormat reports a store that a later release wrote.
 var ErrNewerFormat = errors.New("written by a newer wakebook")
@@ -25,6 +28,7 @@ var ErrNewerFormat = errors.New("written by a newer wakebook")
 // Journal is a store's log. It holds no open files and is safe for concurrent use.
 type Journal struct {
 	dir          string
+	mirror       bool
 	segmentLimit int64
 	sync         func(*os.File) error // replaced to simulate power failures
 
@@ -66,14 +70,15 @@ func Open(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	version, err := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(string(text)), formatPrefix))
+	number, mirror := strings.CutPrefix(strings.TrimSpace(string(text)), mirrorPrefix)
+	version, err := strconv.Atoi(strings.TrimPrefix(number, formatPrefix))
 	switch {
 	case err != nil || version < 1:
 		return nil, fmt.Errorf("open the store: %s should read %q", j.Path("format"), formatPrefix+strconv.Itoa(Format))
 	case version > Format:
 		return nil, fmt.Errorf("the store %s was %w: it has format %d and this build reads format %d; upgrade wakebook", dir, ErrNewerFormat, version, Format)
 	}
-	j.created = true
+	j.created, j.mirror = true, mirror
 	return j, nil
 }
 
@@ -105,6 +110,9 @@ func (j *Journal) Exists() bool {
 // Create makes the store if it does not exist. The format file is written
 // last, so a store that has one is whole.
 func (j *Journal) Create() error {
+	if j.mirror {
+		return ErrMirror
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.created {

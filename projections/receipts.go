@@ -21,6 +21,8 @@ type Receipt struct {
 
 	// Unconfirmed says that the context was compacted later, and the host did not report the file again.
 	Unconfirmed bool `msgpack:"-"`
+	// Machine is set by a caller who gathers the receipts of several journals.
+	Machine string `msgpack:"-"`
 }
 
 // Place returns the best name that there is for the receipt's file.

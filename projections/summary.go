@@ -43,14 +43,22 @@ type Summary struct {
 
 // Summary sums up the journal's verdicts.
 func (s *Store) Summary(q AuditQuery) (Summary, error) {
-	return ask(s, func(v *view) Summary {
+	sum, err := s.summer(q)
+	if err != nil {
+		return Summary{}, err
+	}
+	return sum.Summary(), nil
+}
+
+func (s *Store) summer(q AuditQuery) (*Summer, error) {
+	return ask(s, func(v *view) *Summer {
 		sum := NewSummer(q)
 		var c chunk
 		for key, head := range v.audit.heads.forward("", "") {
 			c.decodeHead(head)
 			sum.chunk(&c, func(column int) []byte { return v.audit.column(binary.BigEndian.Uint64(key), column) })
 		}
-		return sum.Summary()
+		return sum
 	})
 }
 
