@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"wakebook/cmd/internal/ui"
+	"wakebook/commands/backup"
 	"wakebook/commands/policy"
 	"wakebook/commands/watch"
 	"wakebook/events"
@@ -35,6 +36,7 @@ func (c *context) runJobs(ctx stdcontext.Context) {
 		s.report("watcher", watch.Serve(ctx, s.journal, func(message string) { s.tell("watcher", message) }))
 	})
 	running.Go(func() { s.repeat(ctx, s.collectionDue, "gc", "--if-due") })
+	running.Go(func() { s.repeat(ctx, s.backupDue, "backup", "create", "--if-due") })
 }
 
 // scheduler runs serve's jobs.
@@ -127,4 +129,8 @@ func (s *scheduler) collectionDue(settings policy.Settings) bool {
 	state, err := live.Load(s.journal)
 	s.report("read the journal", err)
 	return err == nil && state.Upkeep().Due(events.Now(), settings.Points.MaxStoreBytes)
+}
+
+func (s *scheduler) backupDue(settings policy.Settings) bool {
+	return backup.Due(s.journal, settings.Backup)
 }

@@ -1,7 +1,6 @@
 package clitest
 
 import (
-	"bufio"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -44,29 +43,6 @@ func newWatchRig(t *testing.T) *watchRig {
 	walker.store = filepath.Join(r.home, "walker")
 	walker.env = append(slices.Clone(r.env), "WAKEBOOK_HOME="+walker.store)
 	return &watchRig{rig: r, walker: &walker}
-}
-
-// startServe starts serve, which runs until it is killed or the test ends.
-func (r *rig) startServe() *exec.Cmd {
-	cmd := r.command(binary, "serve", "--port", "0", "--json")
-	out, err := cmd.StdoutPipe()
-	must(r.t, err)
-	cmd.Stderr = r.t.Output()
-	must(r.t, cmd.Start())
-	r.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	_, err = bufio.NewReader(out).ReadString('\n')
-	must(r.t, err)
-	return cmd
-}
-
-// until waits for something that another process brings about.
-func (r *rig) until(what string, holds func() bool) {
-	r.t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Since(began) > time.Minute {
-			r.t.Fatal("gave up waiting until ", what)
-		}
-	}
 }
 
 // latestPoint returns the workspace's last point, and each path's state as the journal alone gives it.
