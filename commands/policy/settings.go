@@ -22,6 +22,7 @@ type Settings struct {
 	Points  Points
 	Hygiene Hygiene
 	Backup  Backup
+	Team    Team
 	// Notices are remarks for the user about keys that were accepted but have no effect.
 	Notices []string
 }
