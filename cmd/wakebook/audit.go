@@ -22,10 +22,10 @@ import (
 func auditVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "summary", Usage: "count the guard's decisions and the rules behind them",
-		Flags: append(filterFlags(),
+		Flags: append(append(filterFlags(), teamFlags()...),
 			atFlag(),
 			listFlag("decision", "only verdicts of `DECISION`"),
-			textFlag("by", "divide by `GROUP`: "+strings.Join(projections.Groupings[:], ", ")),
+			textFlag("by", "divide by `GROUP`: "+strings.Join(projections.Groupings[:], ", ")+", or with --team machine"),
 			textFlag("file", "sum up the guard audit `FILE` instead of the journal")),
 	}
 	return family("audit", "sum up the guard's decisions", c.verb(cmd, 0, 0, c.auditSummary))
@@ -38,7 +38,13 @@ func (c *context) auditQuery(ctx *cli.Context) (q projections.AuditQuery, err er
 			return q, err
 		}
 	}
-	if q.By, err = c.oneOf("by", ctx.String("by"), projections.Groupings[:]...); err != nil {
+	groupings := projections.Groupings[:]
+	if onTeam(ctx) {
+		groupings = append(groupings, projections.ByMachine)
+	} else if strings.EqualFold(ctx.String("by"), projections.ByMachine) {
+		return q, c.usage("--by machine goes with --team")
+	}
+	if q.By, err = c.oneOf("by", ctx.String("by"), groupings...); err != nil || onTeam(ctx) {
 		return q, err
 	}
 	q.Filter, err = c.filter(ctx)
@@ -46,6 +52,9 @@ func (c *context) auditQuery(ctx *cli.Context) (q projections.AuditQuery, err er
 }
 
 func (c *context) auditSummary(ctx *cli.Context) error {
+	if onTeam(ctx) {
+		return c.teamSummary(ctx)
+	}
 	name := ctx.String("file")
 	if name == "" {
 		if err := c.open(); err != nil {

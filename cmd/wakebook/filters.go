@@ -56,8 +56,8 @@ func filterFlags() []cli.Flag {
 	}
 }
 
-// filter reads filterFlags. It covers the whole store unless a workspace is named.
-func (c *context) filter(ctx *cli.Context) (f projections.Filter, err error) {
+// typedFilter reads filterFlags, and looks nothing up.
+func (c *context) typedFilter(ctx *cli.Context) (f projections.Filter, err error) {
 	f.Host, f.Session = strings.ToLower(ctx.String("host")), ctx.String("session")
 	if f.Since, err = c.timeFlag(ctx, "since", false); err != nil {
 		return f, err
@@ -71,6 +71,14 @@ func (c *context) filter(ctx *cli.Context) (f projections.Filter, err error) {
 	// Imported history may name a folder of another system, such as D:\code.
 	if f.Workspace = c.workspaceFlag; f.Workspace != "" && (filepath.IsAbs(f.Workspace) || !strings.Contains(f.Workspace, `:\`)) {
 		f.Workspace = workspace.Resolve(f.Workspace)
+	}
+	return f, nil
+}
+
+// filter reads filterFlags. It covers the whole store unless a workspace is named.
+func (c *context) filter(ctx *cli.Context) (f projections.Filter, err error) {
+	if f, err = c.typedFilter(ctx); err != nil {
+		return f, err
 	}
 	if f.Workspace != "" && c.views != nil {
 		if f.Former, err = c.views.Former(f.Workspace); err != nil {

@@ -18,9 +18,12 @@ const followEvery = 100 * time.Millisecond
 func logVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "log", Usage: "list events, oldest first",
-		Flags: append(logFlags(), limitFlag(), switchFlag("follow", "go on printing events as they are recorded")),
+		Flags: append(append(logFlags(), teamFlags()...), limitFlag(), switchFlag("follow", "go on printing events as they are recorded")),
 	}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+		if onTeam(ctx) {
+			return c.teamLog(ctx)
+		}
 		q, err := c.logQuery(ctx)
 		if err != nil {
 			return err
@@ -31,15 +34,10 @@ func logVerb(c *context) *cli.Command {
 		}
 		p := logPrinter{c: c}
 		cursor, err := c.views.Log(&q, limit, p.print)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case ctx.Bool("follow"):
-		case p.count == 0:
-			c.hint("no events")
-		case p.count == limit && !ctx.IsSet("limit"):
-			c.hint("these are the latest %d; --limit 0 shows all", limit)
 		}
+		p.explain(ctx, limit)
 		for ctx.Bool("follow") && err == nil {
 			if err = c.out.Flush(); err == nil {
 				time.Sleep(followEvery)
@@ -60,6 +58,19 @@ type logPrinter struct {
 	count     int
 	workspace string
 	line      []byte
+
+	machine, shownMachine string // under --team
+}
+
+// explain says why the list is empty or may be short.
+func (p *logPrinter) explain(ctx *cli.Context, limit int) {
+	switch {
+	case ctx.Bool("follow"):
+	case p.count == 0:
+		p.c.hint("no events")
+	case p.count == limit && !ctx.IsSet("limit"):
+		p.c.hint("these are the latest %d; --limit 0 shows all", limit)
+	}
 }
 
 func (p *logPrinter) print(e *events.Event, _ *journal.Record) (err error) {
@@ -68,17 +79,24 @@ func (p *logPrinter) print(e *events.Event, _ *journal.Record) (err error) {
 	}
 	out := p.c.out
 	if p.c.json {
-		if p.line, err = e.AppendJSON(p.line[:0]); err != nil {
+		if p.line = p.line[:0]; p.machine != "" { // a name needs no escapes
+			p.line = append(append(append(p.line, `{"machine":"`...), p.machine...), '"')
+		}
+		start := len(p.line)
+		if p.line, err = e.AppendJSON(p.line); err != nil {
 			p.c.views.Damaged = true
 			return nil
+		}
+		if start > 0 {
+			p.line[start] = ','
 		}
 		p.line = append(p.line, '\n')
 		_, err = out.Write(p.line)
 		return err
 	}
-	if e.Workspace != p.workspace && e.Workspace != "" {
-		p.workspace = e.Workspace
-		out.Line(ui.Bold.Of(e.Workspace))
+	if e.Workspace != p.workspace && e.Workspace != "" || p.machine != p.shownMachine {
+		p.workspace, p.shownMachine = e.Workspace, p.machine
+		out.Line(ui.Bold.Of(phrase(p.machine, e.Workspace)))
 	}
 	style, text := describe(e)
 	out.Row([]int{7, 19, 8, 20},

@@ -18,7 +18,7 @@ import (
 func receiptsVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "receipts", Usage: "list the instruction files that entered sessions, or compare two sessions", ArgsUsage: "[diff SESSION SESSION]",
-		Flags: append(filterFlags(),
+		Flags: append(append(filterFlags(), teamFlags()...),
 			textFlag("file", "only the sessions that loaded `PATH`"),
 			switchFlag("in-force", "only the latest receipt of each file that a session still has"),
 			atFlag(), limitFlag()),
@@ -31,6 +31,8 @@ func receiptsVerb(c *context) *cli.Command {
 		switch {
 		case err != nil:
 			return err
+		case ctx.NArg() == 0 && onTeam(ctx):
+			return c.teamReceipts(ctx, past)
 		case ctx.NArg() == 0:
 			return c.listReceipts(ctx, past)
 		case ctx.Args().First() != "diff":
@@ -43,7 +45,7 @@ func receiptsVerb(c *context) *cli.Command {
 				return c.usage("receipts diff takes no --%s", flag)
 			}
 		}
-		return c.diffReceipts(ctx.Args().Get(1), ctx.Args().Get(2), past)
+		return c.diffReceipts(ctx, ctx.Args().Get(1), ctx.Args().Get(2), past)
 	})
 }
 
@@ -55,7 +57,7 @@ func (c *context) receiptsAsOf(ctx *cli.Context) (trailCut, error) {
 	if !ctx.IsSet("at") {
 		return func(t projections.Trail) projections.Trail { return t }, nil
 	}
-	if seq, err := strconv.ParseUint(strings.TrimSpace(ctx.String("at")), 10, 64); err == nil && seq <= c.journal.Reader().Acknowledged() {
+	if seq, err := strconv.ParseUint(strings.TrimSpace(ctx.String("at")), 10, 64); err == nil && seq <= c.journal.Reader().Acknowledged() && !onTeam(ctx) {
 		return func(t projections.Trail) projections.Trail {
 			return slices.DeleteFunc(t, func(r projections.Receipt) bool { return r.Seq > seq })
 		}, nil
@@ -65,13 +67,13 @@ func (c *context) receiptsAsOf(ctx *cli.Context) (trailCut, error) {
 }
 
 // findAgent returns the session, or else the subagent, whose ID begins with name.
-func (c *context) findAgent(name string) (session, subagent string, err error) {
+func (c *context) findAgent(views *projections.Store, name string) (session, subagent string, err error) {
 	if name == "" {
 		return "", "", c.usage("a session's ID is empty")
 	}
-	found, err := c.views.Session(name)
+	found, err := views.Session(name)
 	if unknown, ok := errors.AsType[*projections.UnknownError](err); ok && len(unknown.Matches) == 0 {
-		session, subagent, err = c.views.Subagent(name)
+		session, subagent, err = views.Subagent(name)
 		if unknown, ok := errors.AsType[*projections.UnknownError](err); ok && len(unknown.Matches) == 0 {
 			err = &failure{exitFailed, "NOT_FOUND", err.Error(), `"wakebook import sessions" adds the sessions that no hook saw`}
 		}
@@ -81,7 +83,7 @@ func (c *context) findAgent(name string) (session, subagent string, err error) {
 }
 
 // receiptsOfFile looks for a path on this machine. A name that is no file here may be one as a host spells it.
-func (c *context) receiptsOfFile(path string) (projections.Trail, error) {
+func (c *context) receiptsOfFile(views *projections.Store, path string) (projections.Trail, error) {
 	place := path
 	if c.workspaceFlag != "" {
 		root := workspace.Resolve(c.workspaceFlag)
@@ -89,9 +91,9 @@ func (c *context) receiptsOfFile(path string) (projections.Trail, error) {
 			place = workspace.Abs(root, rel)
 		}
 	}
-	trail, err := c.views.ReceiptsOfFile(workspace.Resolve(place), workspace.ResolveParent(place))
+	trail, err := views.ReceiptsOfFile(workspace.Resolve(place), workspace.ResolveParent(place))
 	if _, missing := os.Lstat(place); err == nil && len(trail) == 0 && missing != nil {
-		return c.views.ReceiptsOfFile(path)
+		return views.ReceiptsOfFile(path)
 	}
 	return trail, err
 }
@@ -99,7 +101,7 @@ func (c *context) receiptsOfFile(path string) (projections.Trail, error) {
 func (c *context) listReceipts(ctx *cli.Context, past trailCut) (err error) {
 	var session, subagent string
 	if ctx.IsSet("session") {
-		if session, subagent, err = c.findAgent(ctx.String("session")); err != nil {
+		if session, subagent, err = c.findAgent(c.views, ctx.String("session")); err != nil {
 			return err
 		}
 		_ = ctx.Set("session", "") // it is a text flag; the filter need not look again
@@ -108,32 +110,43 @@ func (c *context) listReceipts(ctx *cli.Context, past trailCut) (err error) {
 	if err != nil {
 		return err
 	}
+	filter.Session = session
+	trail, shown, err := c.chooseReceipts(ctx, c.views, filter, subagent, past)
+	if err != nil {
+		return err
+	}
+	return c.showReceipts(ctx, trail, shown, session, subagent)
+}
+
+// chooseReceipts returns one journal's trail, and the receipts in it that the flags ask for.
+func (c *context) chooseReceipts(ctx *cli.Context, views *projections.Store, filter projections.Filter, subagent string, past trailCut) (trail projections.Trail, shown []projections.Receipt, err error) {
+	if ctx.IsSet("file") {
+		if trail, err = c.receiptsOfFile(views, ctx.String("file")); err == nil && ctx.Bool("in-force") {
+			trail, err = views.WithCompactions(trail)
+		}
+	} else {
+		trail, err = views.Receipts(filter.Session)
+	}
+	if c.bar.Clear(); err != nil {
+		return nil, nil, err
+	}
+	trail = past(trail)
+	shown = trail.Loads()
+	if ctx.Bool("in-force") {
+		shown = receiptsInForce(trail)
+	}
+	query := projections.LogQuery{Filter: filter}
+	return trail, slices.DeleteFunc(shown, func(r projections.Receipt) bool {
+		return subagent != "" && r.Subagent != subagent ||
+			!query.Takes(&events.Event{Time: r.Time, Origin: events.Origin{Workspace: r.Workspace, Host: r.Host, Session: r.Session}})
+	}), nil
+}
+
+func (c *context) showReceipts(ctx *cli.Context, trail projections.Trail, shown []projections.Receipt, session, subagent string) error {
 	limit, err := c.limit(ctx)
 	if err != nil {
 		return err
 	}
-	var trail projections.Trail
-	if ctx.IsSet("file") {
-		if trail, err = c.receiptsOfFile(ctx.String("file")); err == nil && ctx.Bool("in-force") {
-			trail, err = c.views.WithCompactions(trail)
-		}
-	} else {
-		trail, err = c.views.Receipts(session)
-	}
-	if c.bar.Clear(); err != nil {
-		return err
-	}
-	trail = past(trail)
-	shown := trail.Loads()
-	if ctx.Bool("in-force") {
-		shown = receiptsInForce(trail)
-	}
-	filter.Session = session
-	query := projections.LogQuery{Filter: filter}
-	shown = slices.DeleteFunc(shown, func(r projections.Receipt) bool {
-		return subagent != "" && r.Subagent != subagent ||
-			!query.Takes(&events.Event{Time: r.Time, Origin: events.Origin{Workspace: r.Workspace, Host: r.Host, Session: r.Session}})
-	})
 	cut := limit > 0 && len(shown) > limit
 	if cut {
 		shown = shown[len(shown)-limit:]
@@ -169,15 +182,19 @@ func receiptsInForce(trail projections.Trail) (files []projections.Receipt) {
 	return files
 }
 
-func (c *context) diffReceipts(nameA, nameB string, past trailCut) error {
+func (c *context) diffReceipts(ctx *cli.Context, nameA, nameB string, past trailCut) error {
 	var sides [2]receiptSideJSON
 	var files [2][]projections.Receipt
 	for i, name := range [...]string{nameA, nameB} {
-		session, subagent, err := c.findAgent(name)
+		views, err := c.viewsOfAgent(ctx, name)
 		if err != nil {
 			return err
 		}
-		trail, err := c.views.Receipts(session)
+		session, subagent, err := c.findAgent(views, name)
+		if err != nil {
+			return err
+		}
+		trail, err := views.Receipts(session)
 		if err != nil {
 			return err
 		}

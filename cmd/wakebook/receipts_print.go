@@ -11,6 +11,7 @@ import (
 )
 
 type receiptJSON struct {
+	Machine  string      `json:"machine,omitempty"`
 	Session  events.Text `json:"session"`
 	Seq      int64       `json:"seq"`
 	Time     events.Time `json:"time"`
@@ -40,7 +41,7 @@ func newReceiptJSON(r *projections.Receipt) receiptJSON {
 	type t = events.Text
 	l := &r.Load
 	return receiptJSON{
-		Session: t(r.Session), Seq: *cmp.Or(l.HostSeq, new(int64(r.Seq))), Time: r.Time, Baseline: l.Baseline, Scope: t(l.Scope), Path: t(l.Path),
+		Machine: r.Machine, Session: t(r.Session), Seq: *cmp.Or(l.HostSeq, new(int64(r.Seq))), Time: r.Time, Baseline: l.Baseline, Scope: t(l.Scope), Path: t(l.Path),
 		Action: t(l.Action), Digest: t(l.Digest), Evidence: t(l.Evidence), Event: r.Seq, Subagent: t(r.Subagent), Host: t(r.Host),
 		Workspace: t(r.Workspace), File: t(r.Place()), Delivered: l.Delivered, Budget: t(l.Budget), Bytes: l.Bytes, Kept: l.Kept,
 		Reason: t(l.Reason), Via: t(l.Via), Imported: l.Imported, Unconfirmed: r.Unconfirmed,
@@ -65,7 +66,7 @@ func (c *context) printReceipts(shown []projections.Receipt, sessions bool) {
 		c.hint(`"wakebook import sessions" adds those in the hosts' own logs`)
 		return
 	}
-	agents := sessions || slices.ContainsFunc(shown, func(r projections.Receipt) bool { return r.Subagent != "" })
+	agents := sessions || slices.ContainsFunc(shown, func(r projections.Receipt) bool { return r.Subagent+r.Machine != "" })
 	headings := []string{"TIME", "SESSION", "ACTION", "FILE", "DIGEST", "EVIDENCE", ""}
 	styles := map[events.Text]ui.Style{events.ActionSet: ui.Green, events.ActionReplace: ui.Yellow, events.ActionRemove: ui.Red}
 	var rows [][]ui.Cell
@@ -80,7 +81,7 @@ func (c *context) printReceipts(shown []projections.Receipt, sessions bool) {
 			notes.Style = ui.Yellow
 		}
 		row := []ui.Cell{
-			ui.Dim.Of(clock(r.Time)), ui.Cyan.Of(agentName(r.Session, r.Subagent)), styles[r.Action].Of(string(r.Action)),
+			ui.Dim.Of(clock(r.Time)), ui.Cyan.Of(phrase(r.Machine, agentName(r.Session, r.Subagent))), styles[r.Action].Of(string(r.Action)),
 			ui.Plain.Of(string(name)), ui.Plain.Of(r.shortDigest()), ui.Plain.Of(string(r.Evidence)), notes,
 		}
 		if !agents {
