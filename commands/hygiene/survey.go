@@ -50,6 +50,23 @@ type item struct {
 
 // survey assesses the files that are worth a catalog entry, those that have one, and the named ones. The caller closes it.
 func (j *Janitor) survey(r *rules, catalog *projections.Catalog, named ...string) (*survey, error) {
+	return j.surveyOf(r, catalog, func(s *survey) map[*file]bool {
+		wanted := map[*file]bool{}
+		named = slices.Clip(named)
+		for _, entry := range catalog.Entries {
+			named = append(named, entry.Path)
+		}
+		for _, rel := range named {
+			if _, f := s.lookUp(rel); f != nil {
+				wanted[f] = true
+			}
+		}
+		return wanted
+	})
+}
+
+// surveyOf is survey for the files that want chooses once the workspace is listed.
+func (j *Janitor) surveyOf(r *rules, catalog *projections.Catalog, want func(*survey) map[*file]bool) (*survey, error) {
 	dir, err := workspace.OpenDir(j.Root)
 	if err != nil {
 		return nil, err
@@ -59,17 +76,7 @@ func (j *Janitor) survey(r *rules, catalog *projections.Catalog, named ...string
 		history: catalog.Provenance, byPath: map[string]*folder{},
 	}
 	s.walk()
-	wanted := map[*file]bool{}
-	named = slices.Clip(named)
-	for _, entry := range catalog.Entries {
-		named = append(named, entry.Path)
-	}
-	for _, rel := range named {
-		if _, f := s.lookUp(rel); f != nil {
-			wanted[f] = true
-		}
-	}
-	s.choose(wanted)
+	s.choose(want(s))
 	s.memo = j.readMemo(s.now)
 	s.examineContents()
 	j.saveMemo(s.memo)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/journal"
 	"wakebook/receipts"
@@ -20,13 +21,15 @@ import (
 type Site struct {
 	transcript.Layout
 	Dir string
+
+	logFolders []string
 }
 
 // Sites returns the sites of those hosts that keep sessions, whether or not they are installed.
 func Sites(getenv func(string) string, home string, hosts ...receipts.Host) (sites []Site) {
 	for _, host := range hosts {
 		if layout, ok := host.(transcript.Layout); ok {
-			sites = append(sites, Site{layout, workspace.Resolve(layout.Home(getenv, home))})
+			sites = append(sites, Site{layout, workspace.Resolve(layout.Home(getenv, home)), layout.LogFolders(getenv, home)})
 		}
 	}
 	return sites
@@ -71,11 +74,8 @@ func (s Site) Data() (*Data, error) {
 	return d, nil
 }
 
-// storeLock is held by whoever changes a host's sessions or our copies.
-const storeLock = "sessions"
-
 // HoldStill keeps any archive, delete, recovery or removal from starting until the result is called.
-func HoldStill(j *journal.Journal) (release func()) { return j.Share(storeLock) }
+func HoldStill(j *journal.Journal) (release func()) { return j.Share(vault.LockName) }
 
 // StoreData lists the retained library, the archived copies and the recycle area. The caller has called HoldStill.
 func StoreData(j *journal.Journal) (*Data, error) {

@@ -1,4 +1,5 @@
-// Package sessions works with the logs that agent hosts keep: it lists them, and imports what they tell.
+// Package sessions works with the logs that agent hosts keep: it lists and searches them, imports what
+// they tell, and archives, deletes and recovers sessions.
 package sessions
 
 import (
@@ -53,14 +54,18 @@ func Formats(hosts ...receipts.Host) (formats []transcript.Format) {
 func List(formats []transcript.Format, getenv func(string) string, home string) *Listing {
 	found := new(Listing)
 	for _, format := range formats {
-		for _, dir := range format.LogFolders(getenv, home) {
-			if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-				found.walk(dir, []transcript.Format{format})
-			}
-		}
+		found.walkAll(format, format.LogFolders(getenv, home))
 	}
 	found.arrange()
 	return found
+}
+
+func (l *Listing) walkAll(format transcript.Format, folders []string) {
+	for _, dir := range folders {
+		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+			l.walk(dir, []transcript.Format{format})
+		}
+	}
 }
 
 // ListAt finds the logs at or beneath path. It fails if path is a file that is no log.

@@ -32,6 +32,11 @@ func (h Host) LogHead(line transcript.Object) (*transcript.Head, error) {
 	if mode := meta.Get("history_mode").Name(); mode != "" && mode != "legacy" && mode != "paginated" {
 		return nil, &transcript.VersionError{Host: h.Name(), Version: strconv.Quote(mode) + " (written by " + head.Version + ")"}
 	}
+	for _, base := range []string{head.Parent, meta.Get("history_base", "thread_id").Name()} {
+		if base != "" && !slices.Contains(head.Needs, base) {
+			head.Needs = append(head.Needs, base)
+		}
+	}
 	// A subagent's hooks name the session that it works for.
 	spawner := cmp.Or(meta.Get("parent_thread_id").Name(), meta.Get("source", "subagent", "thread_spawn", "parent_thread_id").Name())
 	if top := meta.Get("session_id").Name(); top != "" && top != head.Session && (spawner != "" || head.Parent == "") {

@@ -32,10 +32,12 @@ type Head struct {
 	Session  string
 	Subagent string // set in a subagent's log, whose Session is then its parent
 	Parent   string // what it was forked from or started by
-	Cwd      string
-	Project  bool // the host takes Cwd itself for the project folder
-	Started  events.Time
-	Version  string
+	// Needs are the logs of other sessions that the host reads to resume this one.
+	Needs   []string
+	Cwd     string
+	Project bool // the host takes Cwd itself for the project folder
+	Started events.Time
+	Version string
 	// Generation tells apart the logs that a host keeps of one session. The highest is the current one.
 	Generation int
 	Inherited  int64 // how many of its first records are copies of its parent's

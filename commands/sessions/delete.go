@@ -1,0 +1,253 @@
+package sessions
+
+import (
+	"fmt"
+	"slices"
+
+	"wakebook/commands/sessions/vault"
+	"wakebook/events"
+)
+
+// delete takes the steps in an order that leaves the session whole wherever it stops: the keepers are verified in the
+// library, then the session's files in a pending copy, and only then does the host lose anything. Until that copy is
+// renamed into the recycle area, a failure or the next command gives it all back.
+func (j *job) delete() error {
+	s := j.s
+	if s.State == Deleted {
+		return errUnchanged
+	} else if err := j.stored(); err != nil {
+		return err
+	}
+	h, old, err := j.inspect(true)
+	if err != nil {
+		return err
+	}
+	if err := j.noForks(); err != nil {
+		return err
+	}
+	if err := j.review(); err != nil || !j.Confirm {
+		return err
+	}
+	if err := j.start(); err != nil {
+		return err
+	}
+	if err := j.retain(); err != nil {
+		return err
+	}
+	if h, err = j.complete(h, old); err != nil {
+		return err
+	}
+	standing, err := j.warden.standing(s)
+	if err != nil {
+		return err
+	}
+	held, err := j.take(vault.Pending, h, standing)
+	if err != nil {
+		return err
+	}
+	if err := j.takeAway(held, h); err != nil {
+		if undoing := j.giveBack(s.site, held); undoing != nil {
+			j.note(`its files are safe in the store, and the next "wakebook sessions" command tries again to give them back: %v`, undoing)
+		}
+		return err
+	}
+	// The archived copy goes last. If it is left, the session is merely still archived.
+	return j.retire(old)
+}
+
+func (j *job) takeAway(held *vault.Copy, h *holdings) error {
+	s := j.s
+	for _, step := range []struct {
+		name string
+		do   func() error
+	}{
+		{"copied", func() error { return j.warden.idle(s, true) }}, // a review and a copy take time
+		{"idle", func() error { return s.unchanged(held) }},
+		{"unchanged", func() error { return j.warden.remove(s, func() error { return j.removeFiles(h) }) }},
+		{"removed", func() error { return j.record(tally(events.TypeSessionDeleted, held)) }},
+		{"recorded", func() error { return held.Move(vault.Recycled) }},
+	} {
+		if err := j.step(step.name); err != nil {
+			return err
+		}
+		if err := step.do(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeFiles removes the files that were copied and no others, the session's own log first.
+func (j *job) removeFiles(h *holdings) error {
+	for _, name := range slices.Backward(h.files) {
+		if err := vault.InHost(j.s.site.Dir, name).Remove(false); err != nil {
+			return err
+		}
+		if err := j.step("removing"); err != nil {
+			return err
+		}
+	}
+	for _, name := range h.folders {
+		if err := vault.InHost(j.s.site.Dir, name).Remove(true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// noForks fails if another session cannot be resumed without this one.
+func (j *job) noForks() error {
+	at := j.s.site
+	if _, borrows := j.warden.(codexWarden); borrows && len(at.Problems) > 0 {
+		return refuse(CodeUnknownLayout, "%s may be a fork that depends on it, and cannot be read: %w", at.Problems[0].File, at.Problems[0].Err)
+	}
+	for _, other := range j.catalog.Sessions {
+		if other.site == at && other != j.s && !j.settled[other] && slices.ContainsFunc(other.needs(), j.s.has) {
+			return refuse(CodeForkDepends, "the session %s is a fork of it, and cannot be resumed without it; delete that first, or both at once", other.ID)
+		}
+	}
+	return nil
+}
+
+func (j *job) recover() error {
+	s := j.s
+	if len(s.recycled) == 0 {
+		if s.State == Gone {
+			return refuse(CodeWrongState, "the recycle area has no copy of it")
+		}
+		return errUnchanged
+	}
+	held := s.recycled[len(s.recycled)-1]
+	j.Files, j.Bytes = len(held.Files), held.Bytes()
+	if err := j.fits(held); err != nil || !j.Confirm {
+		return err
+	}
+	if err := j.start(); err != nil {
+		return err
+	}
+	// From here on, the next command finishes it.
+	if held.Shelf != vault.Pending {
+		if err := held.Move(vault.Pending); err != nil {
+			return err
+		}
+	}
+	if err := j.step("pending"); err != nil {
+		return err
+	}
+	if err := j.giveBack(s.site, held); err != nil {
+		return err
+	}
+	return j.record(tally(events.TypeSessionRecovered, held))
+}
+
+// fits fails unless a copy can go back whole, beside what its host has now, and be resumed.
+func (j *job) fits(held *vault.Copy) error {
+	s := j.s
+	if s.site.indexErr != nil {
+		return refuse(CodeUnknownLayout, "%w", s.site.indexErr)
+	}
+	d, err := s.site.examine(held)
+	if err != nil {
+		return err
+	}
+	for i, name := range s.logNames() {
+		// Two logs of one session would stop the host.
+		if s.logs[i].Subagent == "" && !slices.Contains(held.Logs, vault.Path(name)) {
+			d.Other = append(d.Other, s.logs[i].Path)
+		}
+	}
+	if len(d.Other) > 0 {
+		return refuse(CodeExists, "its host has another version of it, at %s, and nothing is ever overwritten", d.Other[0])
+	}
+	for _, id := range held.Needs {
+		if parent := j.catalog.byName[[2]string{s.Host, id}]; parent != nil && parent.State == Deleted && !j.settled[parent] {
+			return refuse(CodeParentMissing, "it is a fork of %s, and cannot be resumed without that; recover that first, or both at once", id)
+		}
+	}
+	return j.warden.idle(s, false)
+}
+
+// giveBack returns a pending copy to its host, and is done with the copy. It can be repeated.
+func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
+	d, err := at.examine(held)
+	if err == nil {
+		err = at.putBack(held, d.Missing)
+	}
+	if err == nil {
+		err = m.step("put-back")
+	}
+	warden := m.wardenOf(at)
+	if err == nil {
+		err = warden.admit(held)
+	}
+	if err == nil {
+		err = m.step("admitted")
+	}
+	if err != nil {
+		return err
+	}
+	if len(d.Other) > 0 {
+		return held.Move(vault.Recycled)
+	}
+	if _, marks := warden.(marker); held.Archived && !marks {
+		archived, _ := vault.Copies(m.Journal, vault.Archived) // one that cannot be read is no archive
+		if !slices.ContainsFunc(archived, func(c *vault.Copy) bool { return c.Host == held.Host && c.Session == held.Session }) {
+			return held.Move(vault.Archived)
+		}
+	}
+	return held.Drop()
+}
+
+// settle ends what was interrupted. The caller holds the lock.
+func (m *Manager) settle() {
+	if err := vault.Tidy(m.Journal); err != nil {
+		m.Notify(err.Error())
+	}
+	pending, _ := vault.Copies(m.Journal, vault.Pending) // a survey reports those that cannot be read
+	for _, held := range pending {
+		site := slices.IndexFunc(m.Sites, func(site Site) bool { return site.Name() == held.Host })
+		if site < 0 {
+			continue
+		}
+		err := m.giveBack(&stock{Site: m.Sites[site]}, held)
+		if what := tally(events.TypeSessionRecovered, held); err == nil {
+			what.Recovered = true
+			err = m.Journal.Append(events.New(events.Origin{Workspace: string(held.Workspace), Host: held.Host, Session: held.Session}, what))
+		}
+		if err != nil {
+			m.Notify(fmt.Sprintf("deleting or recovering the session %s was interrupted; its files are safe in the store, but cannot go back yet: %v", held.Session, err))
+		} else {
+			m.Notify(fmt.Sprintf("deleting or recovering the session %s was interrupted; %s has it again", held.Session, held.Host))
+		}
+	}
+}
+
+// purge destroys the session's copies in the recycle area.
+func (j *job) purge() error {
+	s := j.s
+	if len(s.recycled) == 0 {
+		return refuse(CodeWrongState, "the recycle area has no copy of it")
+	}
+	for _, other := range j.catalog.Sessions {
+		if held := other.copy(); held != nil && len(s.logs) == 0 && !j.settled[other] && slices.Contains(held.Needs, s.ID) {
+			return refuse(CodeForkDepends, "the deleted session %s is a fork of it, and could never be resumed again; purge that first, or both at once", other.ID)
+		}
+	}
+	for _, held := range s.recycled {
+		if j.Files, j.Bytes = j.Files+len(held.Files), j.Bytes+held.Bytes(); held.Shelf == vault.Pending {
+			return refuse(CodeWrongState, "deleting or recovering it has not ended, and must first")
+		}
+	}
+	if !j.Confirm {
+		return nil
+	}
+	if err := j.start(); err != nil {
+		return err
+	}
+	for _, held := range s.recycled {
+		if err := held.Drop(); err != nil {
+			return err
+		}
+	}
+	return j.record(events.Custody{Type: events.TypeSessionPurged, Files: j.Files, Bytes: j.Bytes})
+}
