@@ -161,7 +161,7 @@ func (v *view) fold(e *events.Event, verdict *events.Verdict) {
 			w.Decisions[decisionIndex(verdict.Decision)]++
 		}
 	}
-	if e.Session != "" {
+	if e.Session != "" && !events.AboutSession(e) {
 		v.foldSession(e)
 		v.receipts.fold(e)
 	}

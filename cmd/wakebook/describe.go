@@ -101,6 +101,9 @@ func describe(e *events.Event) (ui.Style, string) {
 		changed := payload[events.PolicyChanged](e)
 		return ui.Plain, phrase(changed.Policy, "mode "+changed.Mode, when(!changed.Enabled, "guard off"))
 	}
+	if events.AboutSession(e) {
+		return ui.Yellow, describeCustody(e)
+	}
 	line, err := e.AppendJSON(nil)
 	if err != nil {
 		return ui.Red, err.Error()

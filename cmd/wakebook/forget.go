@@ -154,6 +154,7 @@ func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten)
 			"applied": f.Confirm, "events": done.Events, "droppedVersions": done.Contents, "expiredPoints": done.Points, "tornCopies": done.Torn,
 			"workspace": events.Text(h.root), "wholeWorkspaces": texts(done.Workspaces), "lastVersions": h.spellAll(done.Last), "spared": h.spellAll(done.Spared),
 			"shared": h.spellAll(done.Shared), "damaged": list(done.Damaged), "copies": list(copies), "quarantinedCopies": done.Quarantined,
+			"retainedFiles": done.Retained, "sessionCopies": done.Conversations,
 		}
 		switch {
 		case f.Path != "":
@@ -217,6 +218,12 @@ func (c *context) printRemains(done *store.Forgotten, copies []copyJSON) {
 	}
 	if done.Quarantined > 0 {
 		c.out.Line("  with it: ", ui.Count(done.Quarantined, "file"), " in hygiene's quarantine")
+	}
+	if done.Retained > 0 {
+		c.out.Line(ui.Red.Of("  with it: "), ui.Count(done.Retained, "retained file"))
+	}
+	if done.Conversations > 0 {
+		c.out.Line(ui.Red.Of("  with it: "), "the conversation in the archive or the recycle area, which may be its last copy")
 	}
 	c.printPaths(ui.Red.Of("  NOT erased: "), done.Shared, " has the same content, which is kept for it")
 	for _, file := range done.Damaged {

@@ -32,7 +32,7 @@ func execute(args []string) int {
 			demoVerb(c), initVerb(c), doctorVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
 			statusVerb(c), logVerb(c), auditVerb(c), receiptsVerb(c),
 			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
-			guardVerb(c), hygieneVerb(c),
+			guardVerb(c), hygieneVerb(c), sessionsVerb(c), retainedVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
 			gcVerb(c), forgetVerb(c), backupVerb(c),
 			serveVerb(c), settingsVerb(c), timelineVerb(c), workspacesVerb(c),

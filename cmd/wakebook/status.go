@@ -10,6 +10,7 @@ import (
 
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/hygiene"
+	"wakebook/commands/sessions"
 	"wakebook/commands/store"
 	"wakebook/events"
 	"wakebook/projections"
@@ -40,6 +41,11 @@ type statusJSON struct {
 	Paused      bool          `json:"capturePaused,omitempty"`
 
 	Hygiene *hygiene.Status `json:"hygiene"`
+
+	Retained *sessions.Library  `json:"retained,omitempty"`
+	Expiring *sessions.Expiring `json:"expiring,omitempty"`
+
+	rows [][]ui.Cell // for a person, of the features that have any
 }
 
 func statusVerb(c *context) *cli.Command {
@@ -78,6 +84,9 @@ func statusVerb(c *context) *cli.Command {
 				return err
 			}
 			out.Disk.Limit, out.Paused = h.Limits.MaxStoreBytes, h.Live.Upkeep().Paused(h.Limits.MaxStoreBytes)
+			if err := c.addReminders(h, &out); err != nil {
+				return err
+			}
 		}
 		if s.Failures > 0 {
 			out.LastFailure = &failureJSON{s.FailedAt, events.Text(s.LastFailure)}
@@ -96,17 +105,26 @@ func statusVerb(c *context) *cli.Command {
 	})
 }
 
+// addReminders adds what is true of the whole store, and only now.
+func (c *context) addReminders(h *here, out *statusJSON) error {
+	m := c.managerWith(h.settings)
+	m.Settle()
+	library, expiring, err := m.Reminders()
+	out.Retained, out.Expiring, out.rows = &library, &expiring, reminderRows(&library, &expiring, m.Settings.RemindDays)
+	return err
+}
+
 func (c *context) printStatus(h *here, s *projections.Status, out *statusJSON) {
 	var rows [][]ui.Cell
 	add := func(label string, style ui.Style, text string) {
 		rows = append(rows, []ui.Cell{ui.Dim.Of(label), style.Of(text)})
 	}
 	add("Workspace", ui.Bold, h.root)
-	sessions := ui.Number(s.Sessions)
+	known := ui.Number(s.Sessions)
 	if last := s.LastSession; last != nil {
-		sessions += "; the latest is " + shortSession(last.ID) + " (" + last.Host + "), last heard from at " + clock(last.Last)
+		known += "; the latest is " + shortSession(last.ID) + " (" + last.Host + "), last heard from at " + clock(last.Last)
 	}
-	add("Sessions", ui.Plain, sessions)
+	add("Sessions", ui.Plain, known)
 	var decisions []string
 	for _, d := range out.Decisions {
 		decisions = append(decisions, ui.Number(d.Count)+" "+d.Name)
@@ -137,7 +155,7 @@ func (c *context) printStatus(h *here, s *projections.Status, out *statusJSON) {
 	if out.Paused {
 		add("Capture", ui.Red, "paused: what must be kept is over points.maxStoreBytes, so new content is not protected")
 	}
-	c.out.Table(rows)
+	c.out.Table(append(rows, out.rows...))
 	if len(out.Unprotected) > 0 {
 		c.out.Line()
 		c.printLeft(ui.Dim, "not protected", out.Unprotected)

@@ -18,11 +18,12 @@ const (
 
 // Settings holds every feature's settings.
 type Settings struct {
-	Guard   Guard
-	Points  Points
-	Hygiene Hygiene
-	Backup  Backup
-	Team    Team
+	Guard    Guard
+	Points   Points
+	Hygiene  Hygiene
+	Backup   Backup
+	Team     Team
+	Sessions Sessions
 	// Notices are remarks for the user about keys that were accepted but have no effect.
 	Notices []string
 }
@@ -61,10 +62,11 @@ type Points struct {
 // Default returns the settings that apply when there is no file.
 func Default() Settings {
 	return Settings{
-		Hygiene: defaultHygiene(),
-		Backup:  defaultBackup(),
-		Guard:   Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
-		Points:  Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
+		Sessions: defaultSessions(),
+		Hygiene:  defaultHygiene(),
+		Backup:   defaultBackup(),
+		Guard:    Guard{Enabled: true, Mode: ModeAsk, GuardExistingLinks: true, GuardSensitiveData: true},
+		Points:   Points{MaxFileBytes: 256 << 20, MaxFiles: 500_000, HookSeconds: 2, MinFreeBytes: 2 << 30, KeepDays: 30, MaxStoreBytes: 10 << 30},
 	}
 }
 

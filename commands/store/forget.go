@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/journal"
@@ -43,6 +44,9 @@ type Forgotten struct {
 
 	Quarantined int      // copies in the store's quarantine, which go too
 	Archives    []string // quarantined copies that stay: outside the store, or from another path
+
+	Retained      int // files in the library, which go too
+	Conversations int // archived and recycled copies of the session, which go too
 }
 
 // Copy is an export that may hold erased events.
@@ -58,7 +62,13 @@ func (r *Refusal) Error() string { return r.Reason }
 
 // Run previews or performs the erasure. Once its intent is in the journal, FinishForget completes it whatever happens.
 func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
-	if f.Confirm && (j.Exists() || exists(f.Path)) {
+	job := &forgetting{j: j, h: newHistory(j), holdsVault: f.Confirm && (j.Exists() || exists(f.Path))}
+	if job.holdsVault {
+		release, err := vault.Lock(j) // first, as a backup takes it
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 		unlock, err := lockUpkeep(j)
 		if err != nil {
 			return nil, err
@@ -67,7 +77,6 @@ func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
 	} else {
 		defer j.Share(upkeepLock)()
 	}
-	job := &forgetting{j: j, h: newHistory(j)}
 	err := job.aim(f)
 	if err == nil && job.target.Event == 0 {
 		err = job.h.catchUp()
@@ -75,13 +84,13 @@ func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case f.Path != "" && job.h.bury(f.Path, nil) == 0 && !exists(f.Path) && !job.quarantined():
+	case f.Path != "" && job.h.bury(f.Path, nil) == 0 && !exists(f.Path) && !job.quarantined() && !job.hasRetained():
 		return nil, &projections.UnknownError{What: "file or stored version at", Name: f.Path}
 	case f.Path == "" && job.Events == 0:
 		return &job.Forgotten, nil
 	case !f.Confirm:
 		job.Loss, job.Damaged = job.decide(), union(job.Damaged, job.h.damaged)
-		return &job.Forgotten, job.clearQuarantine()
+		return &job.Forgotten, errors.Join(job.clearQuarantine(), job.clearVault())
 	}
 	if err := job.start(); err != nil {
 		return nil, err
@@ -197,6 +206,8 @@ type forgetting struct {
 	intent *events.Event // nil in a preview
 	stubs  *stubber
 	chosen map[int32]bool // the contents that are to go unless something else needs them
+
+	holdsVault bool // its lock, which one that is finished after an interruption cannot wait for
 }
 
 // start records the intent. From then on no point captures a forgotten path.
@@ -334,7 +345,7 @@ func (f *forgetting) eraseContent() (err error) {
 	if f.Loss, err = f.h.drop(f.decide); err != nil {
 		return err
 	}
-	if err := f.clearQuarantine(); err != nil {
+	if err := errors.Join(f.clearQuarantine(), f.clearVault()); err != nil {
 		return err
 	}
 	packs, err := blobs.Survey(f.j)

@@ -27,7 +27,7 @@ const jobLifetime = 24 * time.Hour
 func (s *State) Fold(e *events.Event, r *journal.Record) {
 	s.cursor = r.Cursor
 	s.unsaved += len(r.Bytes)
-	if e.Session != "" && e.Host != "" && !events.Imported(e) {
+	if e.Session != "" && e.Host != "" && !events.Imported(e) && !events.AboutSession(e) {
 		s.foldSession(e)
 	}
 	s.foldWorkspace(e)

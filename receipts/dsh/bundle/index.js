@@ -3,6 +3,7 @@
 
 import { Binary, defaultPath } from './binary.js'
 import { Calls } from './calls.js'
+import { openInbox } from './inbox.js'
 import { Reporter, messageOf, tell } from './reporter.js'
 import { watchSessions } from './sessions.js'
 import { registerTools } from './tools.js'
@@ -34,6 +35,7 @@ export async function apply(ctx, config) {
         return closeSessions()
       }
     })
+    openInbox(ctx)
     await registerTools(ctx, reporter, calls).catch(async error => {
       await reporter.send(undefined, 'ping')
       if (!reporter.outage) tell(`wakebook: its tools are not offered: ${messageOf(error)}`)
