@@ -116,7 +116,7 @@ func (b *bench) setUp(dir string) {
 		must(err)
 	}
 	b.report = report{Scale: b.scale, Machine: machine(), Inputs: []string{}, Versions: []version{{wakebook, "built by " + b.goTool("env", "GOVERSION")}}}
-	for _, name := range []string{node, safetyNet, git, restic, duckDB, sqlite, jq, sha256sum, zipProgram, unzipProgram} {
+	for _, name := range []string{node, safetyNet, git, restic, duckDB, sqlite, jq, sha256sum, natsServer, zipProgram, unzipProgram} {
 		text := notRun
 		if path, err := exec.LookPath(name); err == nil && b.peers {
 			b.programs[name] = path

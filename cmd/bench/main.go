@@ -45,6 +45,7 @@ func rows() []row {
 		{"receipts", receiptsRow},
 		{"verify", verifyRow},
 		{"backup", backupRow},
+		{"team", teamRow},
 		{"size", sizeRow},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/store"
+	"wakebook/commands/team"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/projections"
@@ -146,6 +147,9 @@ func (c *context) printForgotten(h *here, f store.Forget, done *store.Forgotten)
 	for _, file := range done.Archives {
 		copies = append(copies, copyJSON{Kind: "quarantine", Path: events.Text(file)})
 	}
+	if server := team.PushedTo(c.journal); server != "" && done.Events > 0 {
+		copies = append(copies, copyJSON{Kind: "team", Path: events.Text(server)})
+	}
 	if auditPath := h.settings.Guard.AuditPath; auditPath != "" && done.Events > 0 {
 		copies = append(copies, copyJSON{Kind: "audit", Path: events.Text(auditPath)})
 	}
@@ -233,6 +237,9 @@ func (c *context) printRemains(done *store.Forgotten, copies []copyJSON) {
 		place := string(other.Path)
 		if place == "" {
 			place = "the export to standard output of " + clock(*other.Time)
+		}
+		if other.Kind == "team" {
+			place = "the stream at " + place + ` and its mirrors, until "wakebook team push" here and "wakebook team pull" there`
 		}
 		c.out.Line(ui.Yellow.Of("  may still be in: "), place)
 	}

@@ -34,7 +34,7 @@ func execute(args []string) int {
 			snapshotVerb(c), pointsVerb(c), restoreVerb(c), undoVerb(c), whyVerb(c), diffVerb(c), reattachVerb(c),
 			guardVerb(c), hygieneVerb(c), sessionsVerb(c), retainedVerb(c),
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
-			gcVerb(c), forgetVerb(c), backupVerb(c),
+			gcVerb(c), forgetVerb(c), teamVerb(c), backupVerb(c),
 			serveVerb(c), settingsVerb(c), timelineVerb(c), workspacesVerb(c),
 		},
 		HideHelpCommand:           true,

@@ -117,7 +117,7 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 			args[i].text = "-" + arg.text // our flags take one dash or two
 		}
 	}
-	p := parseArgs(args, "--workspace --config --session --host --tool --path --call --event --to --label")
+	p := parseArgs(args, "--workspace --config --session --host --tool --path --call --event --server --machine --to --label")
 	verb := p.operand(0)
 	if verb == "guard" || verb == "tool" || verb == "hygiene" {
 		verb += " " + p.operand(1)
@@ -129,6 +129,8 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 		a.system("wakebook", GuardControl, verb)
 	case verb == "settings" && p.operand(1) != "show":
 		a.system("wakebook", GuardControl, "settings "+p.operand(1))
+	case verb == "team" && (!oneOf(p.operand(1), "status pull") || p.has("--server")): // it would send the journal, or the credentials, anywhere
+		a.system("wakebook", GuardControl, "team "+p.operand(1))
 	case verb == "backup" && !oneOf(p.operand(1), "list verify restore"): // create prunes, and copies conversations to any folder
 		a.system("wakebook", GuardControl, "backup "+p.operand(1))
 	case verb == "init" && p.has("--remove") && !isOn("--dry-run"):

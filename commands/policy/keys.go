@@ -29,7 +29,7 @@ type key struct {
 // A setter stores a value. When it fails, it has stored at most the sound items of a list.
 type setter func(d *decoder, value *yaml.Node) error
 
-func sections() []string { return []string{"guard", "points", "hygiene", "backup", "sessions"} }
+func sections() []string { return []string{"guard", "points", "hygiene", "backup", "sessions", "team"} }
 
 var keys = sync.OnceValue(func() []key {
 	return append([]key{
@@ -55,7 +55,7 @@ var keys = sync.OnceValue(func() []key {
 		replacedByStore("stateDir"),
 		replacedByStore("receiptRoot"),
 		replacedByStore("harnessRoot"),
-	}, slices.Concat(hygieneNames(), backupKeys(), sessionsKeys())...)
+	}, slices.Concat(hygieneNames(), backupKeys(), teamKeys(), sessionsKeys())...)
 })
 
 func findKey(name string) (key, bool) {

@@ -99,7 +99,9 @@ func (v Verification) Run(j *journal.Journal) (*Verified, error) {
 				found.Erasures[n-1].Finished = true
 			}
 		case events.TypePointListed, events.TypePointTaken, events.TypeContentDropped:
-			return content.visit(e)
+			if !j.IsMirror() { // which has no contents
+				return content.visit(e)
+			}
 		}
 		return nil
 	}
