@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"wakebook/events"
 	"wakebook/projections"
@@ -17,6 +18,7 @@ const (
 	maxChanges  = 5000
 	maxRows     = 2000 // verdicts, receipts and sessions
 	maxText     = 2000 // bytes of one recorded text
+	few         = 8    // paths in one row
 	maxOpen     = 4096 // calls whose changes may be still to come
 )
 
@@ -168,10 +170,20 @@ func (r *report) add(e *events.Event, changes []events.Entry) {
 	}
 	if at.Anchor != 0 {
 		rows := r.Timeline.Rows
-		row.moment, row.Text = at, r.voice.Describe(e)
+		if row.moment, row.Text = at, r.voice.Describe(e); len(changes) > 0 {
+			row.Text = listChanges(changes)
+		}
 		row.NewDay = rows == nil || day(rows[len(rows)-1].Time) != day(e.Time) || rows[len(rows)-1].Machine != at.Machine
 		r.Timeline.Rows = append(rows, row)
 	}
+}
+
+func listChanges(changes []events.Entry) string {
+	var all []string
+	for i := range min(len(changes), few+1) {
+		all = append(all, string(changes[i].Op)+" "+changes[i].Path)
+	}
+	return strings.Join(firstFew(all), ", ")
 }
 
 // session returns the row of an event's session. It is a spare one if there is no session, or no room.
@@ -224,7 +236,6 @@ func (r *report) call(e *events.Event, row *verdictRow, session *sessionRow) {
 
 // firstFew bounds a list of paths.
 func firstFew(paths []string) []string {
-	const few = 8
 	if len(paths) > few {
 		return append(slices.Clone(paths[:few]), "…")
 	}

@@ -105,6 +105,9 @@ func (c *cutter) point(e *events.Event, record []byte, own bool) (*events.Event,
 		if c.hideOthers(entry, e, own) {
 			whole = false
 		}
+		if entry.Op == "" { // a folder's new time, which may be another's doing
+			continue
+		}
 		if part.Entries = append(part.Entries, *entry); entry.Changed() {
 			part.Changed++
 		}
