@@ -44,6 +44,8 @@ func rows() []row {
 		{"import-sessions", importSessionsRow},
 		{"receipts", receiptsRow},
 		{"verify", verifyRow},
+		{"export", exportRow},
+		{"export-session", exportSessionRow},
 		{"backup", backupRow},
 		{"team", teamRow},
 		{"size", sizeRow},
