@@ -41,7 +41,8 @@ func hygieneVerb(c *context) *cli.Command {
 			textFlag("plan", "the plan's `ID`"), textFlag("token", "the plan's complete `TOKEN`"), confirm, dryRun,
 			switchFlag("organize", "also give the plan's retain and review files their suggested names and places")),
 		verb("restore", "put back what a run took away or moved", c.hygieneRestore, textFlag("run", "the run's `ID`"), confirm, dryRun),
-		verb("catalog", "list the catalog's entries, and write its folder again from the journal", c.hygieneCatalog, atFlag()),
+		verb("catalog", "list the catalog's entries, and write its folder again from the journal", c.hygieneCatalog, atFlag(),
+			switchFlag("dry-run", "only list the entries")),
 		verb("prune", "remove the catalog's stale entries", c.hygienePrune, dryRun, switchFlag("confirm", "not needed: no source file is changed")),
 		verb("report", "sum up the latest scan, in Markdown or JSON", c.hygieneReport, atFlag()),
 		verb("status", "show the latest scan and run, and the disk accounting", c.hygieneStatus, atFlag()),
@@ -172,7 +173,7 @@ func (c *context) hygieneCatalog(ctx *cli.Context, j *hygiene.Janitor) error {
 	if err != nil {
 		return err
 	}
-	entries, err := j.Catalog(!past)
+	entries, err := j.Catalog(!past && !ctx.Bool("dry-run"))
 	return hygieneShow(c, hygieneEntries{entries}, err, func(hygieneEntries) {
 		if c.printHygieneEntries(entries, len(entries)); len(entries) == 0 {
 			c.out.Line("The catalog has no entries.")

@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"embed"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"path"
@@ -53,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/state", s.state)
 	api.HandleFunc("POST /api/verb/{verb...}", s.verb)
+	api.HandleFunc("POST /api/export", s.export)
 	mux.Handle("/", s.requireToken(api))
 	return s.requireOwnOrigin(mux)
 }
@@ -166,6 +166,6 @@ func reply(w http.ResponseWriter, status int, body any) {
 }
 
 // refuse answers as a verb does when it fails.
-func refuse(w http.ResponseWriter, status int, code string, message any) {
-	reply(w, status, map[string]any{"error": map[string]any{"code": code, "message": events.Text(fmt.Sprint(message))}})
+func refuse(w http.ResponseWriter, status int, code, message string) {
+	reply(w, status, map[string]any{"error": map[string]any{"code": code, "message": events.Text(message)}})
 }

@@ -10,14 +10,17 @@ type verb struct {
 // verbs leaves out whatever runs a program, or names a file to read settings from.
 func verbs() map[string]verb {
 	const work, change = "session call turns include-ambiguous ", "confirm exclude any-branch "
+	const which = "host since state limit "
+	confirmed := verb{flags: "confirm", changes: true}
 	return map[string]verb{
 		"status":        {},
 		"workspaces":    {lines: true},
 		"doctor":        {flags: "quick"},
-		"audit summary": {flags: "since until by session host"},
+		"audit summary": {flags: "since by team"},
 		"verify":        {flags: "content"},
 		"seal":          {changes: true},
 
+		"log":      {flags: "type limit", lines: true},
 		"timeline": {flags: "limit"},
 		"why":      {flags: "limit"},
 		"points":   {flags: "limit", lines: true},
@@ -36,11 +39,32 @@ func verbs() map[string]verb {
 		"settings unset": {changes: true},
 
 		"hygiene status":  {},
-		"hygiene catalog": {},
+		"hygiene catalog": {flags: "dry-run"},
 		"hygiene scan":    {changes: true},
 		"hygiene prune":   {changes: true},
 		"hygiene plan":    {flags: "decisions", changes: true},
 		"hygiene apply":   {flags: "plan token confirm dry-run", changes: true},
 		"hygiene restore": {flags: "run confirm dry-run", changes: true},
+
+		"sessions list":      {flags: which + "titles", lines: true},
+		"sessions search":    {flags: which, lines: true},
+		"sessions show":      {flags: "limit"},
+		"sessions archive":   confirmed,
+		"sessions unarchive": confirmed,
+		"sessions delete":    confirmed,
+		"sessions recover":   confirmed,
+		"sessions purge":     confirmed,
+		"retained list":      {lines: true},
+		"retained restore":   {flags: "to confirm", changes: true},
+		"retained remove":    confirmed,
+
+		"backup list":    {lines: true},
+		"backup create":  {changes: true},
+		"backup verify":  {},
+		"backup restore": {flags: "to confirm", changes: true},
+
+		"team status": {flags: "offline"},
+		"team push":   {changes: true},
+		"team pull":   {changes: true},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func (s *Server) verb(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "NOT_FOUND", fmt.Sprintf("the page cannot run %.80q", name))
 		return
 	}
-	cmd, done, ok := s.prepare(w, r, name, v)
+	cmd, done, ok := s.prepare(w, r, name, v, "--json")
 	if !ok {
 		return
 	}
@@ -71,12 +72,13 @@ func (s *Server) prepare(w http.ResponseWriter, r *http.Request, name string, v 
 		refuse(w, http.StatusRequestEntityTooLarge, "TOO_LARGE", fmt.Sprintf("the request is over the limit of %d KiB", maxRequest>>10))
 		return nil, nil, false
 	}
-	var args []string
-	if err == nil {
-		args, err = req.commandLine(v)
-	}
 	if err != nil {
-		refuse(w, http.StatusBadRequest, "USAGE", fmt.Sprintf("read the request: %v", err))
+		refuse(w, http.StatusBadRequest, "USAGE", "read the request: "+err.Error())
+		return nil, nil, false
+	}
+	args, err := req.commandLine(v)
+	if err != nil {
+		refuse(w, http.StatusBadRequest, "USAGE", err.Error())
 		return nil, nil, false
 	}
 	ctx := r.Context()
@@ -88,7 +90,7 @@ func (s *Server) prepare(w http.ResponseWriter, r *http.Request, name string, v 
 	if v.changes {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if fixed = append(fixed, "--json"); s.Config != "" {
+	if s.Config != "" {
 		fixed = append(fixed, "--config="+s.Config)
 	}
 	cmd = exec.CommandContext(ctx, s.Binary, slices.Concat(strings.Fields(name), fixed, args)...)
@@ -122,6 +124,10 @@ func (req *request) commandLine(v verb) (args []string, err error) {
 					args = append(args, "--"+name)
 				}
 			case string, json.Number:
+				// The person cannot see which folder a relative one would be taken from.
+				if to := fmt.Sprint(value); name == "to" && !filepath.IsAbs(to) {
+					return nil, fmt.Errorf("%.200q is not a folder's full path", to)
+				}
 				args = append(args, fmt.Sprintf("--%s=%s", name, value))
 			default:
 				return nil, fmt.Errorf("the flag %s takes text, a number, true or false", name)

@@ -1,0 +1,97 @@
+import { run } from '../lib/api.js'
+import { h } from '../lib/dom.js'
+import { ago, bytes, number, shortSession } from '../lib/format.js'
+import { chinese, t } from '../lib/language.js'
+import { go, link, note } from '../lib/route.js'
+import { workspaces } from '../lib/workspaces.js'
+import { button, search, segments, select, workspacePicker } from '../ui/controls.js'
+import { badge, card, code, empty, figure, heading, list, meta, notice, row } from '../ui/parts.js'
+import { refresh, region } from '../ui/region.js'
+import { toast } from '../ui/toast.js'
+import { noWorkspace } from './files.js'
+import { planCleanUp, runs } from './hygiene-runs.js'
+
+/** @typedef {import('../lib/types.js').Entry} Entry */
+
+/** @type {[string, string][]} */
+const ACTIONS = [['retain', t('Keep')], ['review', t('Undecided')], ['archive', t('Archive')], ['delete', t('Delete')]]
+
+/** @type {Record<string, string | undefined>} the verb's own reasons say more, but only in English */
+const SIGNALS = {
+  'litter-name': t('Named like a leftover'), 'scratch-folder': t('In a scratch folder'), 'copy-name': t('Named like a copy'), 'draft-name': t('Named like a draft'),
+  'duplicate': t('Another file has the same content'), 'agent-made': t('An agent made it'), 'never-read': t('Never read since'), 'read-later': t('Read later'),
+  'deliverable': t('Among deliverables'), 'referenced': t('A project file names it'), 'person-edited': t('A person edited it'),
+  'ambiguous-change': t('Unclear who changed it'), 'too-young': t('Too new to clear'),
+}
+
+/** @type {Map<string, Map<string, string>>} each workspace's overrides, by path, until they are applied */
+const overrides = new Map()
+
+/** @type {import('./table.js').Draw} */
+export async function hygiene({ query }) {
+  const { all, chosen: workspace } = await workspaces(query.ws)
+  note({ ws: workspace })
+  const decisions = overrides.get(workspace) ?? new Map()
+  overrides.set(workspace, decisions)
+  const scan = async () => {
+    toast('good', t('Looked at {n} file.|Looked at {n} files.', { n: (await run('hygiene scan', { workspace })).files }))
+    await refresh()
+  }
+  const prune = () => run('hygiene prune', { workspace }).then(() => refresh())
+  const load = () => Promise.all([run('hygiene status', { workspace }), run('hygiene catalog', { workspace, flags: { 'dry-run': true } })])
+  return [
+    heading(t('Hygiene'), t('Clear away what agents left behind. Every clean-up can be taken back.'), workspacePicker(all, workspace),
+      workspace && [button(t('Scan'), scan, { icon: 'search' }), button(t('Plan a clean-up'), () => planCleanUp(workspace, decisions), { kind: 'primary', icon: 'hygiene' })]),
+    !workspace ? noWorkspace() : region(load, ([{ latestScan, reclaimable, quarantined, entries: counts }, { entries }]) => {
+      if (!latestScan) return card('', empty('hygiene', t('Not scanned yet'), t('A scan says what each file is worth, and why. It changes none of your files.'), button(t('Scan now'), scan, { kind: 'primary' })))
+      return [
+        h('div', 'figures',
+          figure(t('Can be cleared'), bytes(reclaimable.bytes), t('{n} file|{n} files', { n: reclaimable.files })),
+          figure(t('In quarantine'), bytes(quarantined.bytes), t('{n} file|{n} files', { n: quarantined.files })),
+          figure(t('Files scanned'), number(latestScan.files), ago(latestScan.time))),
+        latestScan.truncated && notice('warn', t('The scan reached a limit, so some files were not assessed.')),
+        !!counts.stale && notice('plain', t('{n} entry is of a file that has gone or changed.|{n} entries are of files that have gone or changed.', { n: counts.stale }), button(t('Remove from the catalog'), prune)),
+        catalog(entries.filter(entry => entry.status === 'pending'), decisions, query),
+      ]
+    }),
+    workspace && runs(workspace),
+  ]
+}
+
+/**
+ * @param {Entry[]} entries
+ * @param {Map<string, string>} decisions
+ * @param {import('../lib/route.js').Route['query']} query
+ */
+function catalog(entries, decisions, { q = '', show = '' }) {
+  const order = ACTIONS.map(([action]) => action)
+  const shown = entries
+    .filter(e => (!show || show.split(',').includes(e.recommendation)) && e.relativePath.toLowerCase().includes(q.toLowerCase()))
+    .sort((a, b) => order.indexOf(b.recommendation) - order.indexOf(a.recommendation) || b.size - a.size)
+  return card(t('Catalog'),
+    shown.length > 0 ? list(shown, entry => entryRow(entry, decisions), 50)
+      : entries.length > 0 ? empty('search', t('No file matches'), t('Try fewer words, or clear the filters.')) : empty('check', t('All tidy'), t('The last scan found no leftovers.')),
+    search(t('Filter by path'), q),
+    segments(t('Recommendation'), [['', t('All')], ['archive,delete', t('To clear')], ['review', t('Undecided')], ['retain', t('Keep')]], show, value => go({ show: value })))
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Map<string, string>} decisions
+ */
+function entryRow(entry, decisions) {
+  const path = entry.relativePath
+  const mark = badge(t('Your choice'), 'accent')
+  mark.hidden = !decisions.has(path)
+  const choice = select(t('Action for {path}', { path }), ACTIONS, decisions.get(path) ?? entry.recommendation, action => {
+    mark.hidden = action === entry.recommendation
+    if (mark.hidden) decisions.delete(path)
+    else decisions.set(path, action)
+  })
+  choice.disabled = !entry.eligible
+  choice.dataset.row = ''
+  const why = chinese && entry.signals.length > 0 && entry.valueClass !== 'protected' ? entry.signals.map(signal => SIGNALS[signal] ?? signal) : entry.reasons
+  return row([h('div', 'name', code(path)), meta(bytes(entry.size), ...why,
+    entry.session && h('a', { href: link('sessions', { call: entry.call }, entry.session) }, t('Session {id}', { id: shortSession(entry.session) })))],
+  mark, entry.valueClass === 'protected' ? badge(t('Protected'), 'good') : choice)
+}
