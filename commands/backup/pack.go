@@ -41,8 +41,10 @@ func pack(out io.Writer, j *journal.Journal, m *Manifest, sites []sessions.Site,
 }
 
 func (p *packer) addAll(sites []sessions.Site) error {
-	// An archive or a delete is then wholly in both the journal and the files, or in neither.
-	release := sessions.HoldStill(p.j)
+	release, err := holdStill(p.j)
+	if err != nil {
+		return err
+	}
 	defer release()
 	if err := p.addJournal(); err != nil {
 		return fmt.Errorf("copy the journal: %w", err)
@@ -54,7 +56,7 @@ func (p *packer) addAll(sites []sessions.Site) error {
 	if err := p.add(sumsName, p.CreatedAt, func(w io.Writer) error { return zipfile.WriteSums(w, files) }); err != nil {
 		return err
 	}
-	_, err := p.zip.Add(manifestName, p.CreatedAt, p.write)
+	_, err = p.zip.Add(manifestName, p.CreatedAt, p.write)
 	return err
 }
 
@@ -68,21 +70,31 @@ func (p *packer) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, events.Text(fmt.Sprintf(format, args...)))
 }
 
-// addJournal copies the journal up to a fresh seal, while hooks go on appending.
-func (p *packer) addJournal() error {
-	state, err := live.Load(p.j)
+// holdStill keeps an archive, a delete or a forget from starting, so that each is wholly in a backup or not
+// at all. It first finishes a forget that was interrupted, which a restored store could not do.
+func holdStill(j *journal.Journal) (release func(), err error) {
+	state, err := live.Load(j)
 	if err == nil {
-		_, err = store.FinishForget(p.j, state)
+		_, err = store.FinishForget(j, state)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer store.HoldOffForget(p.j)()
-	if err := state.Refresh(); err != nil {
-		return err
-	} else if state.Upkeep().Forgetting != 0 {
-		return errors.New("a forget has not finished; run the backup again")
+	releaseSessions := sessions.HoldStill(j) // in the order in which a forget locks
+	releaseUpkeep := store.HoldOffForget(j)
+	release = func() { releaseUpkeep(); releaseSessions() }
+	if err = state.Refresh(); err == nil && state.Upkeep().Forgetting != 0 {
+		err = errors.New("a forget has not finished; run the backup again")
 	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// addJournal copies the journal up to a fresh seal, while hooks go on appending.
+func (p *packer) addJournal() error {
 	if seal, err := p.j.Seal(); err == nil {
 		p.Seal, p.Events = seal.Text, seal.Size
 	} else { // a store on a full disk needs its backup more than ever

@@ -197,13 +197,17 @@ func moveUp(from, to string) error {
 	if err != nil {
 		return err
 	}
-	for i, entry := range entries {
-		if err := os.Rename(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
-			for _, moved := range entries[:i] {
-				err = errors.Join(err, os.Rename(filepath.Join(to, moved.Name()), filepath.Join(from, moved.Name())))
-			}
-			return err
+	moved := 0
+	for ; moved < len(entries); moved++ {
+		if err = os.Rename(filepath.Join(from, entries[moved].Name()), filepath.Join(to, entries[moved].Name())); err != nil {
+			break
 		}
 	}
-	return disk.SyncDir(to)
+	if err == nil {
+		err = disk.SyncDir(to)
+	}
+	for i := 0; err != nil && i < moved; i++ {
+		err = errors.Join(err, os.Rename(filepath.Join(to, entries[i].Name()), filepath.Join(from, entries[i].Name())))
+	}
+	return err
 }
