@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -292,4 +293,44 @@ func TestATurnEndsOnAWalk(t *testing.T) {
 	if p, _ := r.latestPoint(); p.Reason != events.TurnEnd || p.Watched || !p.Whole {
 		t.Errorf("the turn's last point is %+v", p)
 	}
+}
+
+// asOrdinaryUser has the test's goroutine, and the programs that it starts, give up root's rights.
+func (r *rig) asOrdinaryUser() {
+	const nobody = 65534
+	if os.Getuid() != 0 {
+		return
+	}
+	must(r.t, os.Chmod(filepath.Dir(r.base), 0o755))
+	if err := filepath.WalkDir(r.base, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }); err != nil {
+		r.t.Skip("there is no other user to be: ", err)
+	}
+	runtime.LockOSThread() // for good: the thread ends with the test
+	become := func(uid uintptr) {
+		if _, _, errno := syscall.RawSyscall(syscall.SYS_SETRESUID, uid, uid, 0); errno != 0 {
+			r.t.Skip("there is no other user to be: ", errno)
+		}
+	}
+	become(nobody)
+	r.t.Cleanup(func() { become(0) })
+}
+
+func TestTheWatcherFollowsPermissions(t *testing.T) {
+	r := newWatchRig(t)
+	r.asOrdinaryUser()
+	for _, name := range []string{"a/closed/file", "a/listed/file", "a/open/file", "a/secret"} {
+		r.write(name, name)
+	}
+	r.chmod(0, "a/closed", "a/secret")
+	r.chmod(0o400, "a/listed")
+	r.step("opened", func() { r.chmod(0o700, "a/closed", "a/listed", "a/secret") })
+	r.step("written", func() {
+		for _, name := range []string{"a/closed/file", "a/listed/file", "a/secret"} {
+			r.write(name, "second "+name)
+		}
+	})
+	r.step("closed", func() { r.chmod(0o300, "a/open") })
+	r.step("written blind", func() { r.write("a/open/new/file", "new") })
+	r.step("opened again", func() { r.chmod(0o700, "a/open") })
+	r.step("written again", func() { r.write("a/open/new/file", "newer") })
 }
