@@ -28,7 +28,7 @@ func Replace(path string, write func(io.Writer) error) error {
 			return err
 		}
 		return f.Sync()
-	})
+	}, os.Rename)
 	if err != nil {
 		return err
 	}
@@ -41,15 +41,7 @@ func ReplaceCache(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return err
 	}
-	return replace(path, func(f *os.File) error {
-		if err := write(f); err != nil {
-			return err
-		}
-		// A rename over an existing file makes ext4 flush the new one, which
-		// the next sync of the journal would have to wait for.
-		_ = os.Remove(path)
-		return nil
-	})
+	return replace(path, func(f *os.File) error { return write(f) }, renameUnflushed)
 }
 
 // Bytes adapts data for Replace.
@@ -60,13 +52,13 @@ func Bytes(data []byte) func(io.Writer) error {
 	}
 }
 
-func replace(path string, write func(*os.File) error) error {
+func replace(path string, write func(*os.File) error, rename func(from, to string) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+TempSuffix)
 	if err != nil {
 		return err
 	}
 	if err = errors.Join(write(f), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
+		err = rename(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
