@@ -12,6 +12,7 @@ import (
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/backup"
 	"wakebook/commands/policy"
+	"wakebook/commands/team"
 	"wakebook/commands/watch"
 	"wakebook/events"
 	"wakebook/journal"
@@ -37,6 +38,7 @@ func (c *context) runJobs(ctx stdcontext.Context) {
 	})
 	running.Go(func() { s.repeat(ctx, s.collectionDue, "gc", "--if-due") })
 	running.Go(func() { s.repeat(ctx, s.backupDue, "backup", "create", "--if-due") })
+	running.Go(func() { s.push(ctx) })
 }
 
 // scheduler runs serve's jobs.
@@ -133,4 +135,29 @@ func (s *scheduler) collectionDue(settings policy.Settings) bool {
 
 func (s *scheduler) backupDue(settings policy.Settings) bool {
 	return backup.Due(s.journal, settings.Backup)
+}
+
+// push follows the journal to the team's server, and starts again whenever the settings for that change.
+func (s *scheduler) push(ctx stdcontext.Context) {
+	for wait := time.Duration(0); sleep(ctx, wait); {
+		wait = jobTick
+		settings, ok := s.settings()
+		if !ok || settings.Team.Server == "" {
+			continue
+		}
+		current, stop := stdcontext.WithCancel(ctx)
+		go func() {
+			defer stop()
+			for sleep(current, jobTick) {
+				if now, ok := s.settings(); ok && now.Team != settings.Team {
+					return
+				}
+			}
+		}()
+		err := team.Follow(current, s.journal, settings.Team, func(_ team.Pushed, err error) { s.report("team push", err) })
+		if stop(); err == nil {
+			wait = 0
+		}
+		s.report("team push", err)
+	}
 }

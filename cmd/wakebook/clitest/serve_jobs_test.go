@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"wakebook/cmd/internal/natsd"
 	"wakebook/events"
 	"wakebook/journal"
 	"wakebook/journal/disk"
@@ -84,6 +85,27 @@ func TestServeTellsWhyAJobDoesNotRun(t *testing.T) {
 			r.startServe()
 			r.until("serve says why", func() bool { return strings.Contains(r.read(r.serveLog()), c.want) })
 			r.run("serve", "--link")
+		})
+	}
+}
+
+func TestServePushesToTheTeam(t *testing.T) {
+	if _, err := exec.LookPath(natsd.Program); err != nil && os.Getenv("WAKEBOOK_REQUIRE_TOOLS") != "1" {
+		t.Skip(err)
+	}
+	r := newRig(t)
+	nodes, err := natsd.Configure(r.base, 1, "")
+	must(t, err)
+	must(t, nodes[0].Start())
+	t.Cleanup(nodes[0].Kill)
+	r.settings(toJSON(object{"team": object{"server": nodes[0].URL(), "machine": "laptop"}}))
+	r.startServe()
+	for _, name := range []string{"first", "second"} {
+		r.write(name, name)
+		r.snapshot()
+		r.until("nothing is left to push", func() bool {
+			self := decode[struct{ Self struct{ Unpushed *int } }](t, r.run("team", "status", "--json")).Self
+			return self.Unpushed != nil && *self.Unpushed == 0
 		})
 	}
 }
