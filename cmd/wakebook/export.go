@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +19,7 @@ import (
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/journal/disk"
+	"wakebook/projections"
 	"wakebook/replay/bundle"
 	"wakebook/replay/export"
 )
@@ -24,16 +27,27 @@ import (
 func exportVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "export", Usage: "write events out, as evidence that a stranger can verify or as lines for other tools",
-		Flags: append(logFlags(),
+		Flags: append(append(logFlags(), teamFlags()...),
 			textFlag("format", "write `FORMAT`: bundle (the default, unless --out ends in .jsonl or .csv), jsonl, csv, ocsf or otlp"),
 			textFlag("out", "write the new `FILE` instead of standard output"),
-			&cli.Uint64Flag{Name: "after", Usage: "only events after number `SEQ`, to go on from an earlier export", DefaultText: "0", Base: 10},
+			listFlag("after", "only events after number `SEQ`, to go on from an earlier export; for a team, MACHINE=SEQ"),
 			switchFlag("with-content", "put into a bundle what the changed files held, except for credentials"),
 			switchFlag("whole-points", "keep points whole, though they tell of files and sessions outside the selection"),
 			listFlag("against", "have a bundle prove that it extends the seal in `FILE`")),
 	}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
-		x, err := c.exportOf(ctx)
+		format, err := c.exportFormat(ctx)
+		if err != nil {
+			return err
+		}
+		sources, err := c.exportSources(ctx)
+		if err != nil {
+			return err
+		}
+		if onTeam(ctx) {
+			defer c.closeSources(sources)
+		}
+		x, err := c.exportOf(ctx, format, sources)
 		if err != nil {
 			return err
 		}
@@ -76,15 +90,24 @@ func (c *context) exportFormat(ctx *cli.Context) (export.Format, error) {
 			err = c.usage("--%s is for a bundle, not for %s", flag, format)
 		}
 	}
+	if err == nil && onTeam(ctx) && ctx.Bool("with-content") {
+		err = c.usage("--with-content and --team do not go together: file contents never leave their machine")
+	}
 	return format, err
 }
 
-// exportOf opens the store and reads the flags.
-func (c *context) exportOf(ctx *cli.Context) (x store.Export, err error) {
-	if x.Format, err = c.exportFormat(ctx); err != nil {
-		return x, err
+// exportSources opens the store, and returns its journal or the team's mirrors.
+func (c *context) exportSources(ctx *cli.Context) ([]source, error) {
+	if onTeam(ctx) {
+		return c.teamSources(ctx)
 	}
-	x.Content = ctx.Bool("with-content")
+	q, err := c.logQuery(ctx)
+	return []source{{Part: projections.Part{Journal: c.journal, Views: c.views, Query: q}}}, err
+}
+
+// exportOf reads the rest of the flags.
+func (c *context) exportOf(ctx *cli.Context, format export.Format, sources []source) (x store.Export, err error) {
+	x.Format, x.Content = format, ctx.Bool("with-content")
 	x.Voice = export.Voice{Version: version(), Escape: ui.Escape, Count: ui.Count[int], Describe: func(e *events.Event) string {
 		_, text := describe(e)
 		return text
@@ -96,9 +119,6 @@ func (c *context) exportOf(ctx *cli.Context) (x store.Export, err error) {
 		}
 		x.Against = append(x.Against, seal)
 	}
-	if x.Sources, err = c.exportSources(ctx); err != nil {
-		return x, err
-	}
 	terminal := ui.IsTerminal(os.Stdout)
 	switch out := ctx.String("out"); {
 	case out == "-" && x.Format == export.Bundle && terminal:
@@ -108,25 +128,43 @@ func (c *context) exportOf(ctx *cli.Context) (x store.Export, err error) {
 	case out != "" && out != "-":
 		x.File = workspace.ResolveParent(out)
 	}
-	for _, s := range x.Sources {
-		s.After, s.WholePoints = ctx.Uint64("after"), ctx.Bool("whole-points")
-		if x.File != "" || !terminal {
+	for _, from := range sources {
+		s := &export.Source{Machine: from.Machine, Journal: from.Journal, Views: from.Views, Query: from.Query, WholePoints: ctx.Bool("whole-points")}
+		if x.Sources = append(x.Sources, s); x.File != "" || !terminal {
 			s.Progress = c.bar.Step("exporting")
 		}
 	}
-	x.Selection = selectionOf(ctx, x.Sources)
-	x.Workspace = string(x.Selection.Workspace)
-	return x, nil
+	x.Selection = selectionOf(ctx, &sources[0].Query)
+	if !onTeam(ctx) {
+		x.Workspace = sources[0].Query.Workspace
+	}
+	return x, c.resume(words(ctx, "after"), x.Sources)
 }
 
-func (c *context) exportSources(ctx *cli.Context) ([]*export.Source, error) {
-	q, err := c.logQuery(ctx)
-	return []*export.Source{{Journal: c.journal, Views: c.views, Query: q}}, err
+// resume reads --after. Each machine of a team numbers its own events, and one that is not named starts from its first.
+func (c *context) resume(places []string, sources []*export.Source) error {
+	for _, place := range places {
+		machine, number, named := strings.Cut(place, "=")
+		if !named {
+			machine, number = sources[0].Machine, place
+		}
+		seq, err := strconv.ParseUint(number, 10, 64)
+		at := slices.IndexFunc(sources, func(s *export.Source) bool { return s.Machine == machine })
+		switch {
+		case err != nil:
+			return c.usage("--after takes the number of an event, not %q", number)
+		case !named && len(sources) > 1:
+			return c.usage("each machine numbers its own events: give --after MACHINE=SEQ for each")
+		case at < 0:
+			return c.usage("--after names the machine %q, which is not being exported", machine)
+		}
+		sources[at].After = seq
+	}
+	return nil
 }
 
 // selectionOf says what was asked for, for a bundle's manifest.
-func selectionOf(ctx *cli.Context, sources []*export.Source) bundle.Selection {
-	q := &sources[0].Query
+func selectionOf(ctx *cli.Context, q *projections.LogQuery) bundle.Selection {
 	instant := func(t *events.Time) string {
 		if t == nil {
 			return ""
@@ -135,48 +173,7 @@ func selectionOf(ctx *cli.Context, sources []*export.Source) bundle.Selection {
 	}
 	return bundle.Selection{
 		Session: events.Text(q.Session), Host: events.Text(q.Host), Workspace: events.Text(q.Workspace), Path: events.Text(ctx.String("path")),
-		Since: instant(q.Since), Until: instant(q.Until), Types: q.Types, After: ctx.Uint64("after"),
-	}
-}
-
-func (c *context) printExported(x *store.Export, done *store.Exported) {
-	through := done.Seal.Size
-	if len(x.Sources) == 1 {
-		through = x.Sources[0].Seal.Size
-	}
-	if c.json && x.File != "" {
-		c.print(struct {
-			Path      events.Text       `json:"path"`
-			Format    export.Format     `json:"format"`
-			Events    int               `json:"events"`
-			Excerpts  int               `json:"excerpts"`
-			Through   uint64            `json:"through,omitempty"`
-			Seal      string            `json:"seal"`
-			PublicKey string            `json:"publicKey,omitempty"`
-			Contents  int               `json:"contents"`
-			Withheld  []bundle.Withheld `json:"withheld"`
-		}{events.Text(x.File), x.Format, done.Events, done.Excerpts, through, done.Seal.Text, done.Key, done.Contents, list(done.Withheld)})
-		return
-	}
-	if x.File != "" {
-		c.out.Line("Wrote ", ui.Bold.Of(ui.Count(done.Events, "event")), when(x.Content, " and "+ui.Count(done.Contents, "file version")), " to ", x.File, ".")
-	}
-	const listed = 10
-	for _, w := range done.Withheld[:min(len(done.Withheld), listed)] {
-		c.tell(ui.Yellow, "left out", fmt.Sprintf("the content of %s: %s", w.Path, w.Reason))
-	}
-	if more := len(done.Withheld) - listed; more > 0 {
-		c.tell(ui.Yellow, "left out", "the content of "+ui.Count(more, "more file")+"; --json lists them")
-	}
-	switch {
-	case x.File == "":
-	case x.Format == export.Bundle:
-		if done.Excerpts > 0 {
-			c.hint("%s told of other files or sessions too, and went in as excerpts, which the seal does not prove; --whole-points keeps them whole", ui.Count(done.Excerpts, "point"))
-		}
-		c.hint("give the key by another route, and they can run: wakebook verify %s --key %s", ui.Quote(filepath.Base(x.File)), ui.Quote(done.Key))
-	case through > 0:
-		c.hint("--after %d goes on from here", through)
+		Since: instant(q.Since), Until: instant(q.Until), Types: q.Types, After: words(ctx, "after"), Machines: words(ctx, "machine"),
 	}
 }
 

@@ -42,7 +42,7 @@ type Exported struct {
 // Write seals the journal and writes the sealed events that the sources choose.
 func (x Export) Write(j *journal.Journal, w io.Writer) (done Exported, err error) {
 	signs := x.Format == export.Bundle
-	if j.Exists() {
+	if j.Exists() || slices.ContainsFunc(x.Sources, func(s *export.Source) bool { return s.Machine != "" }) {
 		done.Seal, done.Unsealed = j.Seal()
 	}
 	if signs && done.Unsealed != nil {
@@ -144,5 +144,5 @@ func (x Export) Record(j *journal.Journal, done Exported) error {
 
 // idle reports whether a resumed export found nothing new but the record of the last one. To record that would never end.
 func (x Export) idle(done Exported) bool {
-	return len(x.Sources) == 1 && x.Sources[0].After > 0 && done.Events == done.Exports
+	return done.Events == done.Exports && slices.ContainsFunc(x.Sources, func(s *export.Source) bool { return s.After > 0 })
 }

@@ -59,7 +59,8 @@ type Selection struct {
 	Since     string      `json:"since,omitempty"`
 	Until     string      `json:"until,omitempty"`
 	Types     []string    `json:"types,omitempty"`
-	After     uint64      `json:"after,omitempty"`
+	After     []string    `json:"after,omitempty"`
+	Machines  []string    `json:"machines,omitempty"`
 }
 
 // String puts the selection in words.
@@ -68,13 +69,11 @@ func (s Selection) String() string {
 	for _, part := range [...]struct{ name, value string }{
 		{"session", string(s.Session)}, {"host", string(s.Host)}, {"path", string(s.Path)}, {"workspace", string(s.Workspace)},
 		{"types", strings.Join(s.Types, " ")}, {"since", s.Since}, {"until", s.Until},
+		{"after event", strings.Join(s.After, " ")}, {"machines", strings.Join(s.Machines, " ")},
 	} {
 		if part.value != "" {
 			parts = append(parts, part.name+" "+part.value)
 		}
-	}
-	if s.After > 0 {
-		parts = append(parts, fmt.Sprint("after event ", s.After))
 	}
 	if parts == nil {
 		return "all events"

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"slices"
 	"time"
@@ -46,7 +47,8 @@ type part struct {
 	*export.Source
 	key   string
 	proof []journal.Subtree
-	kept  []byte // the records, unless there are too many
+	kept  []byte  // the records, unless there are too many
+	sum   *uint32 // of the records, once they have all been read
 }
 
 // keepBytes bounds the records that are kept in memory rather than read again.
@@ -132,7 +134,7 @@ func appendFrame(b, record []byte) []byte {
 // each visits the part's events again.
 func (p *part) each(visit export.Visitor) error {
 	if p.kept == nil {
-		return p.Source.Each(visit)
+		return p.reread(visit)
 	}
 	var e events.Event
 	for rest := p.kept; len(rest) > 0; {
@@ -146,6 +148,20 @@ func (p *part) each(visit export.Visitor) error {
 		rest = rest[end:]
 	}
 	return nil
+}
+
+// reread visits the source's events, and fails unless they are the same as the last time.
+func (p *part) reread(visit export.Visitor) error {
+	var sum uint32
+	err := p.Source.Each(func(e *events.Event, record []byte) error {
+		sum = crc32.Update(sum, crc32.IEEETable, record)
+		return visit(e, record)
+	})
+	if err == nil && p.sum != nil && *p.sum != sum {
+		return errors.New("events were erased while they were being exported; try again")
+	}
+	p.sum = &sum
+	return err
 }
 
 // archive is a ZIP file on its way, with the rows of its manifest. After an error it does nothing.

@@ -36,11 +36,6 @@ type Source struct {
 // Visitor receives an event and its record. Both are reused, apart from strings.
 type Visitor func(e *events.Event, record []byte) error
 
-// Filtered reports whether the source may leave out events of its journal.
-func (s *Source) Filtered() bool {
-	return s.Query.Narrows() || len(s.Query.Types) > 0 || s.Query.Path != nil || s.After > 0
-}
-
 // Each visits the chosen events in order. A point that also tells of what was not chosen comes as an excerpt.
 func (s *Source) Each(visit Visitor) (err error) {
 	if s.Explained && s.Query.Path != nil && s.causes == nil {
