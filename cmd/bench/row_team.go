@@ -44,7 +44,8 @@ func teamRow(b *bench) []result {
 		size.Value = float64(stream.CachedInfo().State.Bytes)
 		must(js.DeleteStream(b.ctx, name))
 	}
-	source, rows := b.history().store, len(b.audit().facts)
+	source, rows := b.newStore(), len(b.audit().facts)
+	source.importAudit(b.run, b.audit())
 	times := b.race(3,
 		side{program: wakebook, play: func(t *turn) {
 			type count struct{ Events int }

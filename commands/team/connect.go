@@ -60,6 +60,12 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
+func needsTLS(s policy.Team, urls []*url.URL) bool {
+	return s.CAFile != "" || s.CertFile != "" || slices.ContainsFunc(urls, func(u *url.URL) bool {
+		return u.Scheme == "tls" || u.Scheme == "wss" || !isLoopback(u.Hostname()) && !s.AllowPlaintext
+	})
+}
+
 // dial connects to one of the servers. It insists on TLS for any that is not on this machine.
 func dial(s policy.Team, more ...nats.Option) (*nats.Conn, error) {
 	urls, err := parseServers(s.Server)
@@ -70,13 +76,11 @@ func dial(s policy.Team, more ...nats.Option) (*nats.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	secure := s.CAFile != "" || s.CertFile != ""
 	var list []string
 	for _, u := range urls {
-		secure = secure || u.Scheme == "tls" || u.Scheme == "wss" || !isLoopback(u.Hostname()) && !s.AllowPlaintext
 		list = append(list, u.String())
 	}
-	if secure {
+	if needsTLS(s, urls) {
 		options = append(options, nats.Secure())
 	} else if !s.AllowPlaintext {
 		options = append(options, nats.Dialer(&net.Dialer{Timeout: dialTimeout, Control: onlyLoopback}))
