@@ -94,11 +94,13 @@ func (c *cutter) point(e *events.Event, record []byte, own bool) (*events.Event,
 	outside := func(name string) bool { return !listing.Under(name, path) && !listing.Under(path, name) }
 	whole := own && !slices.ContainsFunc(p.Scope, outside)
 	repeats := p.Full || e.Type == events.TypePointListed
+	// What a later point sees for the first time may be the work of an earlier call.
+	findsOthers := (c.byActor() || c.Query.Timed()) && (p.Parent != 0 || e.Type == events.TypePointListed)
 	part := excerpt{Excerpt: true}
 	for i := range p.List {
 		entry := &p.List[i]
 		// An entry of a full listing repeats what earlier events told.
-		if outside(entry.Path) || repeats && entry.Op == "" || !c.takes(entry, own) {
+		if outside(entry.Path) || repeats && entry.Op == "" || findsOthers && entry.Op == events.Found || !c.takes(entry, own) {
 			whole = false
 			continue
 		}

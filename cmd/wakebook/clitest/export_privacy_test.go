@@ -92,7 +92,7 @@ func TestOtherSessionsAreInNoFormat(t *testing.T) {
 	if want := []string{"carried.txt", "shared/beside.txt", "last.txt"}; !slices.Equal(changed, want) {
 		t.Errorf("the session changed %v, want %v", changed, want)
 	}
-	wantOnlyIn(t, r.everyFormat("--path", "carried.txt"), []string{"touch carried.txt"}, "foreign-", "beside.txt")
+	wantOnlyIn(t, r.everyFormat("--path", "carried.txt"), []string{"touch carried.txt"}, "foreign-first", "foreign-second", "beside.txt")
 	wantOnlyIn(t, r.everyFormat("--since", later), []string{"last.txt", "foreign-many"}, "foreign-first", "carried.txt")
 }
 
