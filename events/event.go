@@ -2,6 +2,7 @@ package events
 
 import (
 	"crypto/rand"
+	"strconv"
 	"sync"
 	"time"
 
@@ -33,7 +34,13 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Micro
 func (t Time) MarshalJSON() ([]byte, error) { return t.appendJSON(nil), nil }
 
 func (t Time) appendJSON(b []byte) []byte {
-	return append(t.UTC().AppendFormat(append(b, '"'), "2006-01-02T15:04:05.000000Z"), '"')
+	// The library has a fast path for RFC 3339, but not with a fixed number of decimals.
+	at := t.UTC()
+	b = at.AppendFormat(append(b, '"'), time.RFC3339)
+	point := len(b) - 1 // in place of the Z
+	b = strconv.AppendInt(b[:point], int64(1e6+at.Nanosecond()/1000), 10)
+	b[point] = '.'
+	return append(b, 'Z', '"')
 }
 
 // Origin says where an event happened and on whose behalf. Any part may be empty.

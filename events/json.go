@@ -43,6 +43,9 @@ func appendID(b []byte, id ID) []byte {
 }
 
 func (c *cursor) appendJSON(b []byte, depth int) []byte {
+	if text, ok := c.short(); ok {
+		return appendText(b, text)
+	}
 	switch t := c.next(); t.kind {
 	case kindBool:
 		return strconv.AppendBool(b, t.num == 1)
@@ -108,11 +111,17 @@ func appendText[S ~string | ~[]byte](b []byte, s S) []byte {
 	b = append(b, '"')
 	plain := 0 // start of the run that needs no escape
 	for i := 0; i < len(s); {
-		c := s[i]
-		if c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
-			i++
+		if i+8 <= len(s) && allPlain(s[i:i+8]) {
+			i += 8
 			continue
 		}
+		for i < len(s) && s[i]-' ' < 0x7f-' ' && s[i] != '"' && s[i] != '\\' {
+			i++
+		}
+		if i == len(s) {
+			break
+		}
+		c := s[i]
 		b = append(b, s[plain:i]...)
 		r, size := utf8.DecodeRuneInString(string(s[i:min(i+utf8.UTFMax, len(s))]))
 		switch {
@@ -132,6 +141,15 @@ func appendText[S ~string | ~[]byte](b []byte, s S) []byte {
 		plain = i
 	}
 	return append(append(b, s[plain:]...), '"')
+}
+
+// allPlain reports whether eight bytes are all printable ASCII, with no quote or backslash.
+func allPlain[S ~string | ~[]byte](s S) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	_ = s[7]
+	x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 | uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	// A byte's top bit ends up set if it is over 0x7e, under a space, or equal to one of the two.
+	return (x|(x+ones)|(x-ones*' ')|((x^ones*'"')-ones)|((x^ones*'\\')-ones))&highs == 0
 }
 
 func isHex(c byte) bool { return '0' <= c && c <= '9' || 'a' <= c && c <= 'f' }
