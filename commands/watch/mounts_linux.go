@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"errors"
 	"os"
 	"strings"
 
@@ -34,7 +35,7 @@ func (m *mounts) close() { _ = unix.Close(m.fd) }
 func (m *mounts) stirred() bool {
 	for {
 		n, err := unix.Poll([]unix.PollFd{{Fd: int32(m.fd), Events: unix.POLLPRI}}, 0)
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if !errors.Is(err, unix.EINTR) {
 			return n != 0
 		}
 	}

@@ -16,6 +16,8 @@ import (
 const (
 	gitName  = ".git"
 	maxDepth = 256 // as in a point
+	// maxAliases bounds the work for one event. Further names of a file are blind.
+	maxAliases = 64
 )
 
 // markers returns the names of the files that keep the folder holding them out of points.
@@ -151,7 +153,11 @@ func (t *tree) attach(n *node, path string, mask uint32) bool {
 		t.end(errQuota)
 		return false
 	}
-	if err != nil {
+	names := 0
+	for same := t.watches[int32(wd)]; same != nil; same = same.alias {
+		names++
+	}
+	if err != nil || names >= maxAliases {
 		t.blind[n] = true
 		return false
 	}

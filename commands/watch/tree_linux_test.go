@@ -209,6 +209,23 @@ func TestAWriteThroughALinkMadeOutside(t *testing.T) {
 	}
 }
 
+func TestAFileWithVeryManyNames(t *testing.T) {
+	r := newRig(t)
+	r.write("0")
+	for i := range 2 * maxAliases {
+		must(t, os.Link(r.path("0"), r.path(strconv.Itoa(i+1))))
+	}
+	r.start()
+	r.opened.sift(r.tree)
+	r.write("99")
+	changed := listing.NewScope(r.ask()...)
+	for path := range r.look() {
+		if path != listing.Root && !changed.Covers(path) {
+			t.Errorf("%s was missed", path)
+		}
+	}
+}
+
 func TestAWriteThroughAMemoryMap(t *testing.T) {
 	r := newRig(t)
 	mapped := func(name string) []byte {

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -164,6 +166,22 @@ func TestBurstsGiveTheSamePointWithTheWatcher(t *testing.T) {
 				case 2: // a file tool's points, which do not ask the watcher, come in between
 					r.burst(rng)
 					a.put(fmt.Sprint("notes/", round), "text")
+					r.snapshot()
+				case 3: // changes that race with the answers and the points
+					var changing sync.WaitGroup
+					var over atomic.Bool
+					changing.Go(func() {
+						for racing := rand.New(rand.NewPCG(seed, uint64(round))); !over.Load(); time.Sleep(time.Millisecond) {
+							r.burst(racing)
+						}
+					})
+					for range 5 {
+						if got := r.feed("", "snapshot"); got.code != 0 {
+							t.Errorf("got %+v", got)
+						}
+					}
+					over.Store(true)
+					changing.Wait()
 					r.snapshot()
 				case 4:
 					a.bash("make", func() { r.burst(rng) })
