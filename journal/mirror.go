@@ -103,8 +103,8 @@ func (m *Mirror) Unwritten() int { return m.blocks.memory() + len(m.stubs) + len
 type Taken struct {
 	Events   int  // new ones
 	Stubs    int  // which wait for Settle
-	Damaged  bool // the machine has lost some of the new events, or cannot show that they fit its seal
-	Outdated bool // it holds a record that has since been erased
+	Damaged  bool // the machine has lost some of the events, or cannot show that they fit its seal
+	Inferior bool // it holds a record that has since been erased, or lacks one that the mirror has
 }
 
 // Add takes a parcel, which may repeat what the mirror has. With ErrBadParcel, ErrGap or ErrDiverged, it takes nothing.
@@ -124,8 +124,8 @@ func (m *Mirror) Add(p *Parcel) (t Taken, err error) {
 		held++
 	}
 	var stubs []*Record
-	if held > 0 {
-		if stubs, t.Outdated, err = m.compare(memory.records[:held]); err != nil {
+	if p.First <= size {
+		if stubs, t.Inferior, err = m.compare(memory.records[:held], p.First, min(p.Last, size)); err != nil {
 			return t, err
 		}
 	}
@@ -135,6 +135,7 @@ func (m *Mirror) Add(p *Parcel) (t Taken, err error) {
 			return t, err
 		}
 	}
+	t.Damaged = t.Damaged || uint64(len(memory.records)) != p.Last-p.First+1
 	for i := range fresh {
 		if events.RecordLeaf(fresh[i].Bytes) != nil {
 			stubs = append(stubs, &fresh[i])
@@ -160,7 +161,6 @@ func (m *Mirror) Add(p *Parcel) (t Taken, err error) {
 func (m *Mirror) extend(p *Parcel, fresh []Record, seal Seal) (damaged bool, err error) {
 	t := tree{size: m.tree.size, edge: slices.Clone(m.tree.edge)}
 	prints := grow(&t, m.prints, fresh, p.Last)
-	damaged = uint64(len(fresh)) != p.Last-m.tree.size
 	if p.Seal != "" && t.root() != seal.Root {
 		given, ok := decodeTree(p.Last, p.Edge)
 		if !ok || given.root() != seal.Root || m.last.Size == p.Last {
@@ -188,30 +188,31 @@ func grow(t *tree, prints []byte, records []Record, size uint64) []byte {
 	return prints
 }
 
-// compare checks records against the mirror's own of the same numbers, and returns the stubs among them that it lacks.
-func (m *Mirror) compare(records []Record) (stubs []*Record, outdated bool, err error) {
-	last := records[len(records)-1].Seq
-	if first := m.blocks.first(); first != 0 && first <= last {
+// compare checks records against the mirror's own from first to last, and returns the stubs among them that it lacks.
+func (m *Mirror) compare(records []Record, first, last uint64) (stubs []*Record, inferior bool, err error) {
+	if unwritten := m.blocks.first(); unwritten != 0 && unwritten <= last {
 		if err := m.Flush(); err != nil {
 			return nil, false, err
 		}
 	}
-	err = m.j.Reader().Range(records[0].Seq, last, func(_ *events.Event, held *Record) error {
+	err = m.j.Reader().Range(first, last, func(_ *events.Event, held *Record) error {
 		for len(records) > 0 && records[0].Seq < held.Seq {
 			records = records[1:]
 		}
 		switch {
-		case len(records) == 0 || records[0].Seq != held.Seq || bytes.Equal(records[0].Bytes, held.Bytes):
+		case len(records) == 0 || records[0].Seq != held.Seq:
+			inferior = true
+		case bytes.Equal(records[0].Bytes, held.Bytes):
 		case leafOf(records[0].Bytes) != leafOf(held.Bytes):
 			return fmt.Errorf("%w: event %d is not the one that was sent before", ErrDiverged, held.Seq)
 		case events.RecordLeaf(records[0].Bytes) != nil:
 			stubs = append(stubs, &records[0])
 		default:
-			outdated = true
+			inferior = true
 		}
 		return nil
 	})
-	return stubs, outdated, err
+	return stubs, inferior, err
 }
 
 // Flush makes durable what Add has taken.

@@ -149,7 +149,7 @@ func TestAnOldParcelDoesNotUndoAnErasure(t *testing.T) {
 	}
 	m, _, err := copyTo(dir, j, 0)
 	check(err)
-	if !must(m.Add(&old[0])).Outdated || must(m.Add(&old[1])).Stubs != 1 || must(m.Settle(func() error { return nil })) != 0 {
+	if !must(m.Add(&old[0])).Inferior || must(m.Add(&old[1])).Stubs != 1 || must(m.Settle(func() error { return nil })) != 0 {
 		t.Error("an old parcel was not seen to be old")
 	}
 	wantSameRecords(t, m.Journal(), j)
@@ -176,6 +176,18 @@ func TestAFeedGoesOnPastDamage(t *testing.T) {
 			wantCalls(t, read(m.Journal()).calls, slices.Delete(numbers(1, 8), lost-1, lost))
 		}
 	}
+}
+
+func TestAParcelThatLacksAMirroredRecordIsInferior(t *testing.T) {
+	j := filled(t, 5, 0)
+	m, _, err := copyTo(t.TempDir(), j, 0)
+	check(err)
+	rewrite(j, read(j).records, 3, func(records [][]byte, at int) [][]byte { return slices.Delete(records, at, at+1) })
+	parcels, _ := parcelsAfter(j, 0)
+	if !slices.ContainsFunc(parcels, func(p Parcel) bool { return must(m.Add(&p)).Inferior }) {
+		t.Error("none was")
+	}
+	wantCalls(t, read(m.Journal()).calls, numbers(1, 5))
 }
 
 func TestAFeedSignsNoRecordThatWasChangedUnderItsSeal(t *testing.T) {

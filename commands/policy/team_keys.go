@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,15 +20,25 @@ func teamKeys() []key {
 			return err
 		}}
 	}
+	secret := func(name string, field func(*Team) *string) key {
+		k := text(name, absolutePath, field)
+		set := k.set
+		k.set = func(d *decoder, value *yaml.Node) error {
+			err := set(d, value)
+			d.treatAsCredential(*field(&d.settings.Team))
+			return err
+		}
+		return k
+	}
 	return []key{
 		{"team", "server", false, setServer},
 		text("machine", func(_, name string) (string, error) { return MachineName(name) }, func(t *Team) *string { return &t.Machine }),
 		text("user", asIs, func(t *Team) *string { return &t.User }),
-		text("passwordFile", absolutePath, func(t *Team) *string { return &t.PasswordFile }),
-		text("credentialFile", absolutePath, func(t *Team) *string { return &t.CredentialFile }),
+		secret("passwordFile", func(t *Team) *string { return &t.PasswordFile }),
+		secret("credentialFile", func(t *Team) *string { return &t.CredentialFile }),
 		text("caFile", absolutePath, func(t *Team) *string { return &t.CAFile }),
 		text("certFile", absolutePath, func(t *Team) *string { return &t.CertFile }),
-		text("keyFile", absolutePath, func(t *Team) *string { return &t.KeyFile }),
+		secret("keyFile", func(t *Team) *string { return &t.KeyFile }),
 		{"team", "allowPlaintext", false, func(d *decoder, value *yaml.Node) (err error) {
 			d.settings.Team.AllowPlaintext, err = truth(value)
 			return err
@@ -58,6 +69,16 @@ func setServer(d *decoder, value *yaml.Node) error {
 			urls = append(urls, url)
 		}
 	}
-	d.settings.Team.Server = strings.Join(urls, ",")
+	if d.settings.Team.Server = strings.Join(urls, ","); strings.Contains(d.settings.Team.Server, "@") {
+		file, _ := filepath.Abs(d.file) // without a working directory, a relative name could not have been opened
+		d.treatAsCredential(file)
+	}
 	return nil
+}
+
+// treatAsCredential has the guard keep agents from a file with which they could speak for this machine.
+func (d *decoder) treatAsCredential(file string) {
+	if file != "" {
+		d.settings.Guard.SensitivePaths = append(d.settings.Guard.SensitivePaths, file)
+	}
 }

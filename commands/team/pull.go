@@ -3,11 +3,11 @@ package team
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"wakebook/commands/policy"
 	"wakebook/journal"
@@ -19,6 +19,8 @@ const (
 	pullBuffer   = 16 << 20 // bytes asked of the server at once
 	maxUnwritten = 48 << 20 // bytes held for all mirrors together
 	commitEvery  = 30 * time.Second
+
+	overlappingSyncs = 16
 )
 
 // Pulled is what a pull brought.
@@ -266,11 +268,15 @@ func (p *puller) commit() error {
 	if len(p.receivers) == 0 {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.receivers)) {
-		r := p.receivers[name]
-		if err := r.flush(); err != nil {
-			return err
-		}
+	var group errgroup.Group
+	group.SetLimit(overlappingSyncs)
+	for _, r := range p.receivers {
+		group.Go(r.flush)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for name, r := range p.receivers {
 		if r.unfinished() && !slices.Contains(p.cursor.Unfinished, name) {
 			p.cursor.Unfinished = append(p.cursor.Unfinished, name)
 		}

@@ -130,6 +130,9 @@ func (p *pusher) attempt(ctx context.Context) error {
 	if err := p.publishAll(ctx, current); err != nil {
 		return err
 	}
+	if p.done.Lost > 0 { // the older messages may be the only copy of those
+		clear(p.resent)
+	}
 	err := p.supersede(ctx, p.machine, p.feed.Key, p.resent)
 	if err == nil {
 		p.done.Stale = len(p.resent) // a reader's pull deletes them

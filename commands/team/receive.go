@@ -105,8 +105,11 @@ func (r *receiver) takeEvents(m stored) error {
 	if m.First > r.Next || err != nil {
 		clear(r.Resent)
 	}
-	if err == nil && parcel.StartsPage() && m.First <= r.Seen && !taken.Outdated {
+	if err == nil && parcel.StartsPage() && m.First <= r.Seen {
 		r.Resent[journal.PageOf(m.Last)] = m.seq
+	}
+	for page := journal.PageOf(m.First); taken.Inferior && page <= journal.PageOf(m.Last); page++ {
+		delete(r.Resent, page)
 	}
 	r.Next, r.Seen, r.AsOf = m.Last+1, max(r.Seen, m.Last), max(r.AsOf, m.AsOf)
 	r.done.Events += taken.Events
