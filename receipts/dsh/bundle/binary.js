@@ -90,6 +90,14 @@ export class Binary {
     }
   }
 
+  /**
+   * Starts a verb that goes on running.
+   * @param {string[]} args
+   */
+  start(args) {
+    return spawn(this.path, args, { ...childOptions(), stdio: ['pipe', 'pipe', 'ignore'] })
+  }
+
   /** @param {object} payload */
   async hook(payload) {
     return asAnswer(await this.run(HOOK, payload))

@@ -4,6 +4,7 @@
 import { Binary, defaultPath } from './binary.js'
 import { Calls } from './calls.js'
 import { openInbox } from './inbox.js'
+import { offerPage } from './page.js'
 import { Reporter, messageOf, tell } from './reporter.js'
 import { watchSessions } from './sessions.js'
 import { registerTools } from './tools.js'
@@ -36,6 +37,7 @@ export async function apply(ctx, config) {
       }
     })
     openInbox(ctx)
+    offerPage(ctx, reporter.binary)
     await registerTools(ctx, reporter, calls).catch(async error => {
       await reporter.send(undefined, 'ping')
       if (!reporter.outage) tell(`wakebook: its tools are not offered: ${messageOf(error)}`)

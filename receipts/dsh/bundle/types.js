@@ -23,6 +23,7 @@
  * @property {Tools} tools
  * @property {(event: string, listener: (...args: any[]) => unknown, options?: {prepend: boolean}) => unknown} on
  * @property {(service: string) => any} get
+ * @property {(services: string[], start: (scope: Context) => void) => unknown} [inject]
  * @property {(setUp: () => () => unknown) => unknown} effect
  */
 
