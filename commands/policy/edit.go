@@ -151,8 +151,8 @@ func put(mapping *yaml.Node, names []string, value *yaml.Node) bool {
 	switch {
 	case len(names) > 1:
 		if old.Kind != yaml.MappingNode {
-			if value == nil {
-				return false
+			if value == nil || old.Kind != 0 && !isNull(old) {
+				return value != nil // what stands there is a fault, which is for the check to name
 			}
 			*old = yaml.Node{Kind: yaml.MappingNode}
 		}

@@ -10,7 +10,7 @@ type verb struct {
 // verbs leaves out whatever runs a program, or names a file to read settings from.
 func verbs() map[string]verb {
 	const work, change = "session call turns include-ambiguous ", "confirm exclude any-branch "
-	const which = "host since state limit "
+	const which = "host since state expiring limit "
 	confirmed := verb{flags: "confirm", changes: true}
 	return map[string]verb{
 		"status":        {},
@@ -48,7 +48,7 @@ func verbs() map[string]verb {
 
 		"sessions list":      {flags: which + "titles", lines: true},
 		"sessions search":    {flags: which, lines: true},
-		"sessions show":      {flags: "limit"},
+		"sessions show":      {},
 		"sessions archive":   confirmed,
 		"sessions unarchive": confirmed,
 		"sessions delete":    confirmed,

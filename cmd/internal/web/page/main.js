@@ -15,10 +15,13 @@ const POLL_MS = 1000
 
 document.documentElement.lang = locale
 document.documentElement.dataset.theme = recall('theme')
+document.documentElement.classList.toggle('framed', window !== top)
 
-const given = new URLSearchParams(location.search).get('token')
+const address = new URL(location.href)
+const given = address.searchParams.get('token')
 if (given) {
-  history.replaceState(null, '', `/${location.hash}`)
+  address.searchParams.delete('token')
+  history.replaceState(null, '', address)
   // An old link must not sign out a browser that has the new token.
   const kept = recall('token')
   remember('token', given)

@@ -2,7 +2,9 @@
 
 import { recall } from './kept.js'
 
-const preferred = recall('language') || navigator.languages.find(tag => /^(en|zh)\b/i.test(tag)) || 'en'
+// A host that frames the page names its own language in the address.
+const wishes = [recall('language'), new URLSearchParams(location.search).get('lang') ?? '', ...navigator.languages]
+const preferred = wishes.find(tag => /^(en|zh)(-[a-z]{4})?(-[a-z]{2})?$/i.test(tag)) ?? 'en'
 
 export const chinese = /^zh/i.test(preferred)
 export const locale = chinese ? 'zh-CN' : preferred

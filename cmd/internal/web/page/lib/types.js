@@ -20,7 +20,8 @@
  * @property {Left[]} unprotected
  * @property {HygieneStatus} hygiene
  * @property {Amount & {due: number, orphaned: number}} [retained]
- * @property {{sessions: number, soonest: string}} [expiring]
+ * @property {{sessions: number}} [expiring]
+ * @property {{failure?: {error: string}}} [backup]
  */
 
 /**

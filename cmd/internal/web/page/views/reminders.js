@@ -2,7 +2,7 @@
 
 import { run } from '../lib/api.js'
 import { h } from '../lib/dom.js'
-import { baseName, bytes, when } from '../lib/format.js'
+import { baseName, bytes } from '../lib/format.js'
 import { t } from '../lib/language.js'
 import { link } from '../lib/route.js'
 import { notice } from '../ui/parts.js'
@@ -23,15 +23,16 @@ const remind = (tone, text, href) => notice(tone, text, h('a', { class: 'button'
  */
 export function reminders(workspace, status) {
   const load = () => Promise.all([status(), run('guard pending', { flags: { limit: MAX_PENDING } }), run('settings show')])
-  return region(load, ([{ capturePaused, hygiene, retained, expiring }, pending, settings]) => {
+  return region(load, ([{ capturePaused, hygiene, retained, expiring, backup }, pending, settings]) => {
     const lax = !valueOf(settings, 'guard.enabled') || valueOf(settings, 'guard.mode') === 'report'
     return [
       settings.fault ? remind('bad', t('Your settings file has a mistake, so mostly defaults apply.'), link('settings'))
         : lax && remind('bad', t('The guard is stopping nothing.'), link('settings')),
       capturePaused && remind('bad', t('The store is full, so new content is not being protected.'), link('settings')),
       pending.length > 0 && remind('warn', t('{n} call is waiting for your approval.|{n} calls are waiting for your approval.', { n: pending.length }), link('guard')),
-      !!expiring?.sessions && remind('warn', t('Claude Code will soon delete {n} old session, from {date}.|Claude Code will soon delete {n} old sessions, from {date}.',
-        { n: expiring.sessions, date: when(expiring.soonest, 'date') }), link('sessions', { host: 'claude-code' })),
+      !!expiring?.sessions && remind('warn', t('Claude Code will soon delete {n} old session. Archive it to keep it.|Claude Code will soon delete {n} old sessions. Archive them to keep them.',
+        { n: expiring.sessions }), link('sessions', { state: 'expiring' })),
+      backup?.failure && remind('warn', t('The last backup failed: {error}', { error: backup.failure.error }), link('backups')),
       !!retained?.due && remind('plain', t('{n} retained file is due for a look.|{n} retained files are due for a look.', { n: retained.due }), link('retained')),
       hygiene.reclaimable.files > 0 && remind('plain', t('{n} leftover file ({size}) can be cleared from {name}.|{n} leftover files ({size}) can be cleared from {name}.',
         { n: hygiene.reclaimable.files, size: bytes(hygiene.reclaimable.bytes), name: baseName(workspace) }), link('hygiene', { ws: workspace })),

@@ -36,7 +36,7 @@ export async function session({ id, query }) {
   }
   const { session: whole, host, workspace } = first
   const title = h('span', '', t('Session {id}', { id: shortSession(whole) }))
-  run('sessions show', { args: [whole], flags: { limit: 1 } }).then(s => s.title && fill(title, s.title), () => {}) // its ID will do
+  run('sessions show', { args: [whole] }).then(s => s.title && fill(title, s.title), () => {}) // its ID will do
 
   /** @type {Map<string, HTMLElement>} a step that has not changed keeps its element, and so stays open */
   let drawn = new Map()

@@ -1,6 +1,6 @@
 import { run } from '../lib/api.js'
 import { h } from '../lib/dom.js'
-import { ago, baseName, hostName, shortSession, when } from '../lib/format.js'
+import { ago, baseName, hostName, shortSession } from '../lib/format.js'
 import { t } from '../lib/language.js'
 import { go, link } from '../lib/route.js'
 import { workspaces } from '../lib/workspaces.js'
@@ -24,7 +24,7 @@ export async function sessions({ query }) {
   const { all, chosen } = await workspaces(query.ws)
   const { q, ws, host, state, since } = query
   const limit = Number(query.limit) || PAGE
-  const flags = { host, state, since, limit }
+  const flags = { host, since, limit, ...(state === 'expiring' ? { expiring: true } : { state }) }
   const load = () => (q ? run('sessions search', { workspace: ws, flags, args: q.split(/\s+/) }) : run('sessions list', { workspace: ws, flags: { ...flags, titles: true } }))
   const ticked = new Set()
   // A search may be for a file. If it is not a path in the workspace, there is nothing to say of it.
@@ -34,7 +34,7 @@ export async function sessions({ query }) {
     h('div', 'toolbar', search(t('Search conversations, commands and files'), q), workspacePicker(all, ws ?? '', true),
       select(t('Host'), [['', t('All hosts')], ...['claude-code', 'codex', 'dsh'].map(name => /** @type {[string, string]} */ ([name, hostName(name)]))], host ?? '', value => go({ host: value })),
       select(t('Period'), [['', t('Any time')], ['today', t('Today')], ['7d', t('{n} days', { n: 7 })], ['30d', t('{n} days', { n: 30 })]], since ?? '', value => go({ since: value })),
-      select(t('State'), [['', t('All but deleted')], ['active', t('Active')], ['archived', t('Archived')], ['deleted', t('Deleted')]], state ?? '', value => go({ state: value }))),
+      select(t('State'), [['', t('All but deleted')], ['active', t('Active')], ['expiring', t('Expiring')], ['archived', t('Archived')], ['deleted', t('Deleted')]], state ?? '', value => go({ state: value }))),
     q && chosen && region(changes, found => found.length > 0 && card(t('Latest changes to {path}', { path: q }), changeList(found, chosen),
       h('a', { href: link('files', { ws: chosen, q }) }, t('Whole history'))), { quiet: true }),
     card('', region(load, found => {
@@ -56,6 +56,6 @@ function sessionList(found, ticked) {
       h('a', { class: 'name', href: link('sessions', {}, s.session), 'data-row': true }, s.title || t('Session {id}', { id: shortSession(s.session) })),
       meta(hostName(s.host), s.workspace && h('span', { title: s.workspace }, baseName(s.workspace)), s.calls > 0 && t('{n} call|{n} calls', { n: s.calls }), s.title && code(shortSession(s.session))),
       s.excerpts?.slice(0, 2).map(excerpt => h('p', 'excerpt', excerpt.text))),
-    h('div', 'actions', STATES[s.state] && worded(STATES, s.state), s.expires && Date.parse(s.expires) - Date.now() < 7 * 86_400_000 && badge(t('Expires {date}', { date: when(s.expires, 'day') }), 'warn'),
+    h('div', 'actions', STATES[s.state] && worded(STATES, s.state), s.state === 'active' && s.expires && Date.parse(s.expires) - Date.now() < 7 * 86_400_000 && badge(t('Its host will delete it soon'), 'warn'),
       h('span', 'muted small', ago(s.updated)))), found.length)]
 }

@@ -24,7 +24,11 @@ export function signIn(refused) {
     }
   }
   // By the link, since a browser may be set to keep nothing across a reload.
-  const enter = () => location.replace(`/?token=${encodeURIComponent(recall('token'))}${location.hash}`)
+  const enter = () => {
+    const address = new URL(location.href)
+    address.searchParams.set('token', recall('token'))
+    location.replace(address)
+  }
   addEventListener('storage', event => event.key === 'token' && state().then(enter, () => {})) // the link was opened in another tab
   return h('main', 'sign-in', h('form', { class: 'card stack', onsubmit },
     h('div', 'brand', h('img', { src: '/page/icon.svg', alt: '' }), h('span', 'grow', 'wakebook'), languageButton()),

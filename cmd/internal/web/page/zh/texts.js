@@ -316,7 +316,8 @@ export default {
   'The guard is stopping nothing.': '守卫目前不会拦截任何调用。',
   'The store is full, so new content is not being protected.': '存储已满，新内容不再受到保护。',
   '{n} call is waiting for your approval.|{n} calls are waiting for your approval.': '有 {n} 个调用等待你批准。',
-  'Claude Code will soon delete {n} old session, from {date}.|Claude Code will soon delete {n} old sessions, from {date}.': 'Claude Code 将从 {date} 起删除 {n} 个旧会话。',
+  'Claude Code will soon delete {n} old session. Archive it to keep it.|Claude Code will soon delete {n} old sessions. Archive them to keep them.': 'Claude Code 即将删除 {n} 个旧会话，归档即可保留。',
+  'The last backup failed: {error}': '上次备份失败：{error}',
   '{n} retained file is due for a look.|{n} retained files are due for a look.': '有 {n} 个留存文件该检查一下了。',
   '{n} leftover file ({size}) can be cleared from {name}.|{n} leftover files ({size}) can be cleared from {name}.': '{name} 中有 {n} 个残留文件（{size}）可以清理。',
 
@@ -361,13 +362,14 @@ export default {
   'State': '状态',
   'All but deleted': '未删除的',
   'Active': '使用中',
+  'Expiring': '即将过期',
   'Whole history': '完整历史',
   'No session matches': '没有匹配的会话',
   'Clear the filters': '清除筛选条件',
   'No sessions yet': '还没有会话',
   'Connect your agents, and bring in the sessions that they already have.': '接入你的智能体，并导入它们已有的会话。',
   '{n} call|{n} calls': '{n} 次调用',
-  'Expires {date}': '{date} 过期',
+  'Its host will delete it soon': '即将被宿主删除',
 
   // views/setting.js
   'Judge calls': '审查调用',
