@@ -2,12 +2,14 @@ package clitest
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestABackupTakenWhileHooksAppendRestoresToThatMoment(t *testing.T) {
@@ -144,4 +146,29 @@ func TestAStoreThatCannotBeSealedIsBackedUp(t *testing.T) {
 		t.Errorf("the backup has %d events of %d", made.Events, events)
 	}
 	r.restoredRig(made.Path).run("verify")
+}
+
+func TestADeletedSessionAndItsOutputComeBackFromABackup(t *testing.T) {
+	old := newRig(t)
+	log := old.claudeLog("done").claudeCall("c1", "make report").claudeResult("c1", "").save().file
+	long, content := time.Now().Add(-time.Hour), old.read(log)
+	must(t, os.Chtimes(log, long, long))
+	old.write("report.md", "the findings")
+	old.run("sessions", "delete", "done", "--review", "none", "--keep", "report.md", "--confirm")
+	r := old.restoredRig(old.backUp("--to", filepath.Join(old.base, "backups")).Path)
+	r.remove(old.store)
+	r.remove("report.md")
+
+	r.run("retained", "restore", decodeLines[struct{ ID string }](t, r.run("retained", "list", "--json"))[0].ID, "--confirm")
+	r.run("sessions", "recover", "done", "--confirm")
+	if r.read("report.md") != "the findings" || r.read(log) != content {
+		t.Error("what came back differs")
+	}
+}
+
+func TestAnAgentMayOnlyLookAtBackups(t *testing.T) {
+	r := newRig(t)
+	for command, code := range map[string]int{"list": 0, "verify b.zip": 0, "restore b.zip --to out": 0, "restore b.zip --to out --confirm": 4, "create": 4, "--json create --to out": 4} {
+		r.exits(code, "guard", "check", "wakebook backup "+command)
+	}
 }
