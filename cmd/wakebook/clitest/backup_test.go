@@ -256,7 +256,7 @@ func TestPruningKeepsFiveThatVerify(t *testing.T) {
 	r.settings("backup: {keep: 1, dir: '" + dir + "'}")
 	last := r.backUp()
 	left, _ := filepath.Glob(filepath.Join(dir, "*"))
-	if want := append(others, made[3], last.Path); !slices.Equal(left, slices.Sorted(slices.Values(want))) {
+	if want := ([]string{others[0], others[1], made[3], last.Path}); !slices.Equal(left, slices.Sorted(slices.Values(want))) {
 		t.Errorf("left %v", left)
 	}
 	if listed := r.backups(); len(listed) != 3 || listed[0].Path != last.Path || listed[0].Problem != "" || listed[1].Problem == "" {
