@@ -84,17 +84,14 @@ points: {maxFileBytes: 1_000, maxFiles: 7, hookSeconds: 0.5, minFreeBytes: 0, ke
 	},
 	"points": {"maxFileBytes":1000, "maxFiles":7, "hookSeconds":0.5, "minFreeBytes":0, "keepDays":2, "maxStoreBytes":9}
 }`
-	want := Settings{
-		Guard: Guard{
-			Mode: ModeReport, Strict: true, ToolNames: []string{"pwsh", "read"}, WorkspaceRoots: []string{`D:\code`},
-			ProtectedPaths: []string{filepath.Join(home, "照片"), filepath.Join(workspace, "data", "raw")},
-			SensitivePaths: []string{home}, AllowExact: []string{"git reset --hard"},
-			AuditPath: filepath.Join(workspace, "logs", "guard.jsonl"), AuditIncludeCommand: true, AuditFailClosed: true,
-		},
-		Points: Points{MaxFileBytes: 1000, MaxFiles: 7, HookSeconds: 0.5, KeepDays: 2, MaxStoreBytes: 9},
-
-		Hygiene: defaultHygiene(),
+	want := Default()
+	want.Guard = Guard{
+		Mode: ModeReport, Strict: true, ToolNames: []string{"pwsh", "read"}, WorkspaceRoots: []string{`D:\code`},
+		ProtectedPaths: []string{filepath.Join(home, "照片"), filepath.Join(workspace, "data", "raw")},
+		SensitivePaths: []string{home}, AllowExact: []string{"git reset --hard"},
+		AuditPath: filepath.Join(workspace, "logs", "guard.jsonl"), AuditIncludeCommand: true, AuditFailClosed: true,
 	}
+	want.Points = Points{MaxFileBytes: 1000, MaxFiles: 7, HookSeconds: 0.5, KeepDays: 2, MaxStoreBytes: 9}
 	for _, text := range []string{inYAML, inJSON} {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
