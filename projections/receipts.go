@@ -88,12 +88,27 @@ func (s *Store) Receipts(session string) (Trail, error) {
 	if session != "" {
 		prefix = digest(session)
 	}
-	return ask(s, func(v *view) (trail Trail) {
-		for _, row := range v.receipts.rows.forward(prefix, "") {
-			trail = append(trail, decode[Receipt](row))
+	return ask(s, func(v *view) Trail { return v.trail(prefix) })
+}
+
+// ReceiptsOfSessions returns the trail of each session, in one query.
+func (s *Store) ReceiptsOfSessions(sessions []string) (map[string]Trail, error) {
+	return ask(s, func(v *view) map[string]Trail {
+		trails := map[string]Trail{}
+		for _, session := range sessions {
+			if _, have := trails[session]; !have {
+				trails[session] = v.trail(digest(session))
+			}
 		}
-		return trail.sorted()
+		return trails
 	})
+}
+
+func (v *view) trail(prefix string) (trail Trail) {
+	for _, row := range v.receipts.rows.forward(prefix, "") {
+		trail = append(trail, decode[Receipt](row))
+	}
+	return trail.sorted()
 }
 
 // ReceiptsOfFile returns the receipts that have one of the names as their path or their place.

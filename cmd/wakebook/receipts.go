@@ -207,19 +207,20 @@ func (c *context) diffReceipts(ctx *cli.Context, nameA, nameB string, past trail
 }
 
 // addReceipts gives each change that a call made the instructions that its agent then had.
-func (c *context) addReceipts(changes []whyJSON) (err error) {
-	trails := map[events.Text]projections.Trail{}
+func (c *context) addReceipts(changes []whyJSON) error {
+	var sessions []string
+	for _, change := range changes {
+		sessions = append(sessions, string(change.Session))
+	}
+	trails, err := c.views.ReceiptsOfSessions(sessions)
+	if err != nil {
+		return err
+	}
 	for i, change := range changes {
 		if change.Session == "" {
 			continue
 		}
-		trail, have := trails[change.Session]
-		if !have {
-			if trail, err = c.views.Receipts(string(change.Session)); err != nil {
-				return err
-			}
-			trails[change.Session] = trail
-		}
+		trail := trails[string(change.Session)]
 		if files := trail.Until(change.Time).InForce(string(change.Subagent)); files != nil {
 			changes[i].Receipts = make([]receiptJSON, len(files))
 			for n := range files {

@@ -25,7 +25,8 @@ func sessionsVerb(c *context) *cli.Command {
 	}
 	show := &cli.Command{
 		Name: "show", Usage: "show a session's calls, verdicts, receipts and changed files", ArgsUsage: "ID",
-		Flags: []cli.Flag{textFlag("host", "it is a session of the host `NAME`"), switchFlag("text", "show its messages too, with secrets redacted")},
+		Flags: []cli.Flag{textFlag("host", "it is a session of the host `NAME`"), switchFlag("text", "show its messages too, with secrets redacted"),
+			switchFlag("brief", "leave out the timeline")},
 	}
 	return family("sessions", "list, search, archive, delete and recover the hosts' sessions",
 		c.verb(list, 0, 0, c.listSessions), c.verb(show, 1, 1, c.showSession), c.verb(search, 1, anyNumber, c.searchSessions),
@@ -283,7 +284,11 @@ func (c *context) showSession(ctx *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	steps, unread, err := s.Timeline(c.views, ctx.Bool("text"))
+	var steps []sessions.Step
+	var unread error
+	if !ctx.Bool("brief") {
+		steps, unread, err = s.Timeline(c.views, ctx.Bool("text"))
+	}
 	if err != nil {
 		return err
 	} else if unread != nil {
