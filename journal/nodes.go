@@ -57,3 +57,19 @@ func (c *nodeCache) close() {
 		c.file.Close()
 	}
 }
+
+// The landmark is the place of the last sealed record that ends a cached node.
+// Seals and proofs start reading there, rather than at the top of the open segment.
+const landmarkEvery = 1 << cachedLevel
+
+// landmark returns the landmark for a tree of the given size, if it is known. The record may have moved since.
+func (j *Journal) landmark(size uint64) (Cursor, bool) {
+	data, _ := os.ReadFile(j.Path("cache", "landmark")) // without it, more is read
+	data, ok := disk.Checked(data)
+	c := ReadCursor(&disk.Fields{Rest: data})
+	return c, ok && c.Seq != 0 && c.Seq == size-size%landmarkEvery
+}
+
+func (j *Journal) setLandmark(c Cursor) {
+	_ = disk.ReplaceCache(j.Path("cache", "landmark"), disk.Bytes(disk.AppendSum(c.Append(nil), 0))) // it is only a hint
+}

@@ -96,6 +96,9 @@ func (j *Journal) Sign(text string) (signed, key string, err error) {
 func (j *Journal) Prove(seal Seal, stops []uint64, each func(show func(seq uint64, record []byte) error) error) ([]Subtree, error) {
 	for _, trust := range []bool{true, false} {
 		p := prover{reader: j.Reader(), cache: nodeCache{j: j}, trust: trust, stops: slices.Sorted(slices.Values(stops))}
+		if from, ok := j.landmark(seal.Size); ok && trust {
+			p.tail = j.readOpen(from.Segment, allDurable, from.Offset).records
+		}
 		err := each(func(seq uint64, record []byte) error {
 			if seq <= p.Size() || seq > seal.Size {
 				return &Damage{Seq: seq, Problem: fmt.Sprintf("event %d is out of order", seq)}
@@ -117,6 +120,7 @@ func (j *Journal) Prove(seal Seal, stops []uint64, each func(show func(seq uint6
 type prover struct {
 	Proof
 	reader   *Reader
+	tail     []Record // the last events, if they could be read by themselves
 	cache    nodeCache
 	trust    bool     // in the cache
 	stops    []uint64 // not passed yet
@@ -147,6 +151,11 @@ func (p *prover) bridge(last uint64) error {
 // node returns the hash of node n of a level. A missing event was sealed as an empty record.
 func (p *prover) node(level int, n uint64) (tlog.Hash, error) {
 	if level == 0 {
+		if len(p.tail) > 0 {
+			if i := n + 1 - p.tail[0].Seq; i < uint64(len(p.tail)) && p.tail[i].Seq == n+1 {
+				return leafOf(p.tail[i].Bytes), nil
+			}
+		}
 		record, err := p.reader.record(n + 1)
 		return leafOf(record), err
 	}

@@ -118,3 +118,23 @@ func TestGivenSealsAreRememberedOnce(t *testing.T) {
 		t.Errorf("given: %v", got)
 	}
 }
+
+func TestAWrongLandmarkChangesNoSealOrProof(t *testing.T) {
+	j, all, _ := sealedInSteps(t, 300)
+	right, ok := j.landmark(300)
+	if !ok || right != all[255].Cursor {
+		t.Fatalf("the landmark is %+v, want %+v", right, all[255].Cursor)
+	}
+	for _, spoil := range []func(*Cursor){
+		func(*Cursor) {}, func(c *Cursor) { c.Offset += 3 }, func(c *Cursor) { c.Offset = all[299].Offset }, func(c *Cursor) { c.Segment++ },
+	} {
+		wrong := right
+		spoil(&wrong)
+		j.setLandmark(wrong)
+		check(j.Append(named("more")))
+		seal := must(j.Seal())
+		if wantSound(t, j); confirmed(all[:1], must(prove(j, seal, nil, all[:1])), []Seal{seal}) != 1 {
+			t.Errorf("with the landmark %+v the proof does not hold", wrong)
+		}
+	}
+}

@@ -185,8 +185,8 @@ func (j *Journal) extend(t *tree, size uint64) (prints []byte, err error) {
 		t.graft(leaf, 0, &cache)
 		prints = append(prints, leaf[:printSize]...)
 	}
-	// A number that was never given out must not end the scan, so there is no upper end.
-	err = j.Reader().Range(t.size+1, math.MaxUint64, func(_ *events.Event, r *Record) error {
+	var passed Cursor
+	visit := func(_ *events.Event, r *Record) error {
 		if r.Seq <= t.size || r.Seq > size {
 			return nil
 		}
@@ -194,13 +194,26 @@ func (j *Journal) extend(t *tree, size uint64) (prints []byte, err error) {
 			add(nil)
 		}
 		if t.size < last {
-			add(r.Bytes)
+			if add(r.Bytes); r.Seq%landmarkEvery == 0 {
+				passed = r.Cursor
+			}
 		}
 		if t.size == last {
 			return Stop
 		}
 		return nil
-	})
+	}
+	err = ErrCursorLost
+	if from, ok := j.landmark(t.size); ok {
+		err = j.Reader().After(from, visit)
+	}
+	if errors.Is(err, ErrCursorLost) {
+		// A number that was never given out must not end the scan, so there is no upper end.
+		err = j.Reader().Range(t.size+1, math.MaxUint64, visit)
+	}
+	if passed.Seq != 0 {
+		j.setLandmark(passed)
+	}
 	for t.size < last {
 		add(nil)
 	}

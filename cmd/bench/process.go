@@ -33,12 +33,14 @@ type command struct {
 	env     []string
 	dir     string
 	stdin   string
+	stdout  string // a file to write, instead of returning the output
 }
 
 func call(program string, args ...string) command { return command{program: program, args: args} }
 
 func (c command) in(dir string) command      { c.dir = dir; return c }
 func (c command) given(stdin string) command { c.stdin = stdin; return c }
+func (c command) into(file string) command   { c.stdout = file; return c }
 
 // execute runs c to its end, and returns its output and the time from its start. Any exit code but 0 is a failure.
 func (b *bench) execute(c command) (string, time.Duration) {
@@ -46,6 +48,12 @@ func (b *bench) execute(c command) (string, time.Duration) {
 	var stdout, stderr bytes.Buffer
 	cmd.Env, cmd.Dir = slices.Concat(b.env, c.env), cmp.Or(c.dir, b.shared)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
+	if c.stdout != "" {
+		f, err := os.Create(c.stdout)
+		must(err)
+		defer f.Close()
+		cmd.Stdout = f
+	}
 	began := time.Now()
 	err := cmd.Run()
 	took := time.Since(began)

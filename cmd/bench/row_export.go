@@ -12,18 +12,25 @@ type exported struct{ Events int }
 func exportRow(b *bench) []result {
 	audit, h := b.audit(), b.history()
 	out := filepath.Join(folder(b.scratch, "export"), "events.jsonl")
-	times := b.race(3,
-		side{program: wakebook, play: func(t *turn) {
-			got := decode[exported](t.time(h.store.call("export", "--format", "jsonl", "--out", out, "--json")))
-			lines := consumeLines(out)
-			expect(lines == got.Events && lines >= len(audit.facts), "wakebook wrote %d lines and reported %d, of %d rows", lines, got.Events, len(audit.facts))
-		}},
-		side{program: duckDB, play: func(t *turn) {
-			t.time(script(duckDB, "COPY audit TO 'events.jsonl' (FORMAT json);", "-readonly", h.databases[duckDB]).in(filepath.Dir(out)))
-			lines := consumeLines(out)
-			expect(lines == len(audit.facts), "DuckDB wrote %d lines of %d rows", lines, len(audit.facts))
-		}})
-	return []result{timed("Export "+audit.count()+" events as JSON Lines", atMost(1, duckDB), verbMemory, times)}
+	duck := side{program: duckDB, play: func(t *turn) {
+		t.time(script(duckDB, "COPY audit TO 'events.jsonl' (FORMAT json);", "-readonly", h.databases[duckDB]).in(filepath.Dir(out)))
+		lines := consumeLines(out)
+		expect(lines == len(audit.facts), "DuckDB wrote %d lines of %d rows", lines, len(audit.facts))
+	}}
+	// DuckDB does not sync its file. Nor does a shell's redirection, but --out does.
+	ours := func(export command) side {
+		return side{program: wakebook, play: func(t *turn) {
+			t.time(export)
+			lines, last := consumeLines(out), decode[struct{ Seq int }](b.run(h.store.call("log", "--json", "--limit", "1")))
+			expect(lines == last.Seq-1 && lines >= len(audit.facts), "wakebook wrote %d lines of the %d events before its own", lines, last.Seq-1)
+		}}
+	}
+	times := b.race(3, ours(h.store.call("export", "--format", "jsonl").into(out)), ours(h.store.call("export", "--format", "jsonl", "--out", out)), duck)
+	job := "Export " + audit.count() + " events as JSON Lines"
+	return []result{
+		timed(job, atMost(1, duckDB), verbMemory, []figure{times[0], times[2]}),
+		timed(job+", and sync the file", atMost(1, duckDB), verbMemory, []figure{times[1], times[2]}),
+	}
 }
 
 // consumeLines counts the lines of a file, each of which must have the look of a JSON object, and removes it.

@@ -36,6 +36,7 @@ func exportVerb(c *context) *cli.Command {
 			listFlag("against", "have a bundle prove that it extends the seal in `FILE`")),
 	}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
+		paceCollector()
 		format, err := c.exportFormat(ctx)
 		if err != nil {
 			return err
