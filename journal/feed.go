@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -49,6 +48,7 @@ type Feed struct {
 
 	first  uint64 // of the parcel being filled
 	frames []byte
+	block  *blockMemory // the one being read, if its segment is closed
 }
 
 // Feed seals the journal, and returns a feed that stands at its start.
@@ -136,15 +136,20 @@ func (f *Feed) advance(size uint64, emit func(Parcel) error) error {
 	if f.first, f.frames = f.tree.size+1, f.frames[:0]; f.tree.size >= size {
 		return nil
 	}
-	err := f.j.Reader().Range(f.tree.size+1, math.MaxUint64, func(_ *events.Event, r *Record) error {
-		if r.Seq <= f.tree.size || r.Seq > size {
-			return nil // a stray number must not end the scan
+	r := f.j.Reader()
+	segments, err := r.segmentsFrom(f.first)
+	if err != nil {
+		return err
+	}
+	pieces := r.pieces(segments, place{seq: f.first})
+	if size-f.tree.size > PageSize {
+		pieces = readAhead(pieces)
+	}
+	for p := range pieces {
+		if err = f.piece(p, size, emit); err != nil || f.tree.size == size {
+			break
 		}
-		if err := f.record(r, emit); err != nil || r.Seq < size {
-			return err
-		}
-		return Stop
-	})
+	}
 	if err == nil && f.tree.size < size {
 		err = f.lose(size, emit)
 	}
@@ -152,6 +157,31 @@ func (f *Feed) advance(size uint64, emit func(Parcel) error) error {
 		err = f.cut(nil, emit)
 	}
 	return err
+}
+
+// piece takes the sound records up to size. Where it can, it makes a parcel of a whole block, which need not be compressed again.
+func (f *Feed) piece(p piece, size uint64, emit func(Parcel) error) error {
+	if p.err != nil {
+		return fmt.Errorf("read the journal: %w", p.err)
+	}
+	f.block = p.memory
+	defer func() { f.block = nil }()
+	var e events.Event
+	for i := range p.records {
+		if r := &p.records[i]; r.Seq > f.tree.size && r.Seq <= size && e.Decode(r.Bytes) == nil {
+			if err := f.record(r, emit); err != nil {
+				return err
+			}
+		}
+	}
+	if p.memory == nil {
+		return nil
+	}
+	defer spareMemory.Put(p.memory)
+	if len(f.frames) == 0 || len(p.memory.raw) < leastBlock {
+		return nil
+	}
+	return f.cut(nil, emit)
 }
 
 func (f *Feed) record(r *Record, emit func(Parcel) error) error {
@@ -164,7 +194,7 @@ func (f *Feed) record(r *Record, emit func(Parcel) error) error {
 	if !f.sealedAs(leaf[:]) {
 		return f.lose(r.Seq, emit)
 	}
-	if len(f.frames) > 0 && (r.Seq%PageSize == 1 || len(f.frames)+len(r.Bytes) > blockTarget) {
+	if len(f.frames) > 0 && (r.Seq%PageSize == 1 || len(f.frames) >= blockTarget || len(r.Bytes) > blockTarget) {
 		if err := f.cut(nil, emit); err != nil {
 			return err
 		}
@@ -239,7 +269,9 @@ func (f *Feed) cut(edge []byte, emit func(Parcel) error) error {
 		p.Seal = seal.Text
 	}
 	var err error
-	if p.Block, err = pack(f.frames); err != nil {
+	if f.block != nil && bytes.Equal(f.frames, f.block.raw) {
+		p.Block = bytes.Clone(f.block.packed)
+	} else if p.Block, err = pack(f.frames); err != nil {
 		return err
 	}
 	f.first, f.frames = f.tree.size+1, f.frames[:0]

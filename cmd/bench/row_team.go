@@ -16,11 +16,8 @@ const (
 	perEvent   = "a message per event"
 )
 
-func teamRow(b *bench) []result {
-	job := "Push and pull " + b.audit().count() + " events"
-	if !b.has(natsServer) {
-		return []result{{Job: job, Verdict: notRun}}
-	}
+// startServer builds the plain client, and starts one server on loopback.
+func (b *bench) startServer() (server *natsd.Node, js jetstream.JetStream, stop func()) {
 	bin := folder(b.scratch, "bin")
 	b.goTool("build", "-o", bin, "wakebook/cmd/bench/plain")
 	var err error
@@ -28,15 +25,29 @@ func teamRow(b *bench) []result {
 	must(err)
 	nodes, err := natsd.Configure(b.scratch, 1, "")
 	must(err)
-	server := nodes[0]
+	server = nodes[0]
 	must(server.Start())
-	defer server.Kill()
 	conn, err := nats.Connect(server.URL())
+	if err == nil {
+		js, err = jetstream.New(conn)
+	}
+	if err != nil {
+		server.Kill()
+	}
 	must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	must(err)
+	return server, js, func() {
+		conn.Close()
+		server.Kill()
+	}
+}
 
+func teamRow(b *bench) []result {
+	job := "Push and pull " + b.audit().count() + " events"
+	if !b.has(natsServer) {
+		return []result{{Job: job, Verdict: notRun}}
+	}
+	server, js, stop := b.startServer()
+	defer stop()
 	sizes := []figure{{Name: wakebook}, {Name: perEvent}}
 	weighAndDelete := func(name string, size *figure) {
 		stream, err := js.Stream(b.ctx, name)
@@ -60,7 +71,7 @@ func teamRow(b *bench) []result {
 		}},
 		side{program: plain, label: perEvent, play: func(t *turn) {
 			published := decode[int](t.time(call(plain, "publish", server.URL(), string(source))))
-			consumed := decode[int](t.time(call(plain, "consume", server.URL())))
+			consumed := decode[int](t.time(call(plain, "consume", server.URL(), "PLAIN")))
 			expect(published >= rows && consumed == published, "of %d rows, %d events were published and %d consumed", rows, published, consumed)
 			weighAndDelete("PLAIN", &sizes[1])
 		}})

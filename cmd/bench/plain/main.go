@@ -2,9 +2,9 @@
 // way to use JetStream, with one message for each event.
 //
 //	plain publish URL STORE
-//	plain consume URL
+//	plain consume URL STREAM
 //
-// Both print the number of events. The consumer neither checks nor stores them.
+// Both print the number of messages. The consumer neither checks nor stores them.
 package main
 
 import (
@@ -34,19 +34,18 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) (uint64, error) {
-	publishing := len(args) == 3 && args[0] == "publish"
-	if !publishing && (len(args) != 2 || args[0] != "consume") {
-		return 0, errors.New("usage: plain publish URL STORE, or plain consume URL")
+	if len(args) != 3 || args[0] != "publish" && args[0] != "consume" {
+		return 0, errors.New("usage: plain publish URL STORE, or plain consume URL STREAM")
 	}
 	conn, err := nats.Connect(args[1])
 	if err != nil {
 		return 0, err
 	}
 	defer conn.Close()
-	if publishing {
+	if args[0] == "publish" {
 		return publish(ctx, conn, args[2])
 	}
-	return consume(ctx, conn)
+	return consume(ctx, conn, args[2])
 }
 
 func publish(ctx context.Context, conn *nats.Conn, store string) (n uint64, err error) {
@@ -77,7 +76,7 @@ func publish(ctx context.Context, conn *nats.Conn, store string) (n uint64, err 
 	return n, err
 }
 
-func consume(ctx context.Context, conn *nats.Conn) (n uint64, err error) {
+func consume(ctx context.Context, conn *nats.Conn, stream string) (n uint64, err error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return 0, err
