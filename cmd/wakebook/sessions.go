@@ -63,7 +63,8 @@ func (c *context) manager() (*sessions.Manager, error) {
 }
 
 func (c *context) managerWith(settings policy.Settings) *sessions.Manager {
-	m := &sessions.Manager{Journal: c.journal, Views: c.views, Settings: settings.Sessions, Notify: func(text string) { c.tell(ui.Yellow, "note", text) }}
+	m := &sessions.Manager{Journal: c.journal, Views: c.views, Settings: settings.Sessions, MinFree: settings.Points.MinFreeBytes}
+	m.Notify = func(text string) { c.tell(ui.Yellow, "note", text) }
 	m.SettingsOf = func(root string) (policy.Settings, error) { return policy.Load(c.config, "sessions", root) }
 	if home, err := os.UserHomeDir(); err == nil {
 		m.Sites = sessions.Sites(os.Getenv, home, hosts()...)

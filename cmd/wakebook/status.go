@@ -44,6 +44,7 @@ type statusJSON struct {
 
 	Retained *sessions.Library  `json:"retained,omitempty"`
 	Expiring *sessions.Expiring `json:"expiring,omitempty"`
+	Backup   any                `json:"backup,omitempty"`
 
 	rows [][]ui.Cell // for a person, of the features that have any
 }
@@ -111,6 +112,10 @@ func (c *context) addReminders(h *here, out *statusJSON) error {
 	m.Settle()
 	library, expiring, err := m.Reminders()
 	out.Retained, out.Expiring, out.rows = &library, &expiring, reminderRows(&library, &expiring, m.Settings.RemindDays)
+	var row []ui.Cell
+	if out.Backup, row = c.backupStatus(h); row != nil {
+		out.rows = append(out.rows, row)
+	}
 	return err
 }
 

@@ -24,11 +24,11 @@ func (j *job) archive() error {
 	if err != nil {
 		return err
 	}
-	if s.archive != nil && !old.Grown && len(old.Other) == 0 && len(h.files)+len(old.Missing) == len(s.archive.Files) && s.archive.Verify() == nil {
+	if s.archive != nil && !old.Grown && len(old.Other) == 0 && len(h.files)+len(old.Missing) == len(s.archive.Files) && s.archive.Verify(s.archive.Files) == nil {
 		return errUnchanged
 	}
-	if !j.Confirm {
-		return nil
+	if err := j.roomFor(j.Bytes); err != nil || !j.Confirm {
+		return err
 	}
 	if err := j.start(); err != nil {
 		return err

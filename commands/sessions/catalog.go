@@ -59,7 +59,8 @@ type Catalog struct {
 	Sessions []*Session // the latest to be active first
 	Problems []error    // logs and copies that could not be read
 
-	byName map[[2]string]*Session
+	byName map[[2]string]*Session   // by host and ID
+	forks  map[[2]string][]*Session // that need a log
 }
 
 func (c *Catalog) session(host, id string, at *stock) *Session {
@@ -73,7 +74,7 @@ func (c *Catalog) session(host, id string, at *stock) *Session {
 
 // Survey reads the first lines of each log, the vault's manifests and the journal's sessions.
 func Survey(j *journal.Journal, views *projections.Store, sites []Site) (*Catalog, error) {
-	c := &Catalog{byName: map[[2]string]*Session{}}
+	c := &Catalog{byName: map[[2]string]*Session{}, forks: map[[2]string][]*Session{}}
 	stocks := map[string]*stock{}
 	for _, site := range sites {
 		at := takeStock(site)
@@ -109,6 +110,9 @@ func Survey(j *journal.Journal, views *projections.Store, sites []Site) (*Catalo
 	roots := map[[2]string]string{}
 	for _, s := range c.Sessions {
 		s.describe(roots)
+		for _, id := range s.needs() {
+			c.forks[[2]string{s.Host, id}] = append(c.forks[[2]string{s.Host, id}], s)
+		}
 		s.Workspace = cmp.Or(moves[s.Workspace], s.Workspace)
 	}
 	slices.SortFunc(c.Sessions, func(a, b *Session) int { return cmp.Or(cmp.Compare(b.Updated, a.Updated), strings.Compare(a.ID, b.ID)) })

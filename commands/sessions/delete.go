@@ -25,7 +25,10 @@ func (j *job) delete() error {
 	if err := j.noForks(); err != nil {
 		return err
 	}
-	if err := j.review(); err != nil || !j.Confirm {
+	if err := j.review(); err != nil {
+		return err
+	}
+	if err := j.roomFor(j.Bytes); err != nil || !j.Confirm {
 		return err
 	}
 	if err := j.start(); err != nil {
@@ -57,33 +60,26 @@ func (j *job) delete() error {
 
 func (j *job) takeAway(held *vault.Copy, h *holdings) error {
 	s := j.s
-	for _, step := range []struct {
-		name string
-		do   func() error
-	}{
-		{"copied", func() error { return j.warden.idle(s, true) }}, // a review and a copy take time
-		{"idle", func() error { return s.unchanged(held) }},
-		{"unchanged", func() error { return j.warden.remove(s, func() error { return j.removeFiles(h) }) }},
-		{"removed", func() error { return j.record(tally(events.TypeSessionDeleted, held)) }},
-		{"recorded", func() error { return held.Move(vault.Recycled) }},
-	} {
-		if err := j.step(step.name); err != nil {
-			return err
-		}
-		if err := step.do(); err != nil {
-			return err
-		}
+	// A review and a copy take time, in which the session may have been resumed.
+	if err := j.warden.idle(s, true); err != nil {
+		return err
 	}
-	return nil
+	if err := s.unchanged(held); err != nil {
+		return err
+	}
+	if err := j.warden.remove(s, func() error { return j.removeFiles(h) }); err != nil {
+		return err
+	}
+	if err := j.record(tally(events.TypeSessionDeleted, held)); err != nil {
+		return err
+	}
+	return held.Move(vault.Recycled)
 }
 
 // removeFiles removes the files that were copied and no others, the session's own log first.
 func (j *job) removeFiles(h *holdings) error {
 	for _, name := range slices.Backward(h.files) {
 		if err := vault.InHost(j.s.site.Dir, name).Remove(false); err != nil {
-			return err
-		}
-		if err := j.step("removing"); err != nil {
 			return err
 		}
 	}
@@ -101,9 +97,11 @@ func (j *job) noForks() error {
 	if _, borrows := j.warden.(codexWarden); borrows && len(at.Problems) > 0 {
 		return refuse(CodeUnknownLayout, "%s may be a fork that depends on it, and cannot be read: %w", at.Problems[0].File, at.Problems[0].Err)
 	}
-	for _, other := range j.catalog.Sessions {
-		if other.site == at && other != j.s && !j.settled[other] && slices.ContainsFunc(other.needs(), j.s.has) {
-			return refuse(CodeForkDepends, "the session %s is a fork of it, and cannot be resumed without it; delete that first, or both at once", other.ID)
+	for _, id := range j.s.ids() {
+		for _, fork := range j.catalog.forks[[2]string{j.s.Host, id}] {
+			if !j.settled[fork] {
+				return refuse(CodeForkDepends, "the session %s is a fork of it, and cannot be resumed without it; delete that first, or both at once", fork.ID)
+			}
 		}
 	}
 	return nil
@@ -131,9 +129,6 @@ func (j *job) recover() error {
 			return err
 		}
 	}
-	if err := j.step("pending"); err != nil {
-		return err
-	}
 	if err := j.giveBack(s.site, held); err != nil {
 		return err
 	}
@@ -159,6 +154,9 @@ func (j *job) fits(held *vault.Copy) error {
 	if len(d.Other) > 0 {
 		return refuse(CodeExists, "its host has another version of it, at %s, and nothing is ever overwritten", d.Other[0])
 	}
+	if err := held.Verify(d.Missing); err != nil {
+		return err
+	}
 	for _, id := range held.Needs {
 		if parent := j.catalog.byName[[2]string{s.Host, id}]; parent != nil && parent.State == Deleted && !j.settled[parent] {
 			return refuse(CodeParentMissing, "it is a fork of %s, and cannot be resumed without that; recover that first, or both at once", id)
@@ -173,15 +171,9 @@ func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
 	if err == nil {
 		err = at.putBack(held, d.Missing)
 	}
-	if err == nil {
-		err = m.step("put-back")
-	}
 	warden := m.wardenOf(at)
 	if err == nil {
 		err = warden.admit(held)
-	}
-	if err == nil {
-		err = m.step("admitted")
 	}
 	if err != nil {
 		return err
@@ -195,7 +187,15 @@ func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
 			return held.Move(vault.Archived)
 		}
 	}
-	return held.Drop()
+	if err := held.Drop(); err != nil {
+		return err
+	}
+	if codex, is := warden.(codexWarden); is {
+		if err := codex.rename(held); err != nil {
+			m.Notify(fmt.Sprintf("Codex has the session %s again, but perhaps not its name %q: %v", held.Session, held.Title, err))
+		}
+	}
+	return nil
 }
 
 // settle ends what was interrupted. The caller holds the lock.

@@ -145,7 +145,7 @@ func (at *stock) examine(held *vault.Copy) (vault.Difference, error) {
 	for _, name := range held.Logs {
 		log, err := transcript.Identify(held.At(name).String(), []transcript.Format{at.Layout})
 		if err != nil {
-			return vault.Difference{}, refuse(CodeDamaged, "the copy of %s cannot be read: %w", name, err)
+			return vault.Difference{}, refuse(CodeDamaged, "its copy %s cannot be read: %w", held.At(name), err)
 		}
 		names, logs = append(names, string(name)), append(logs, log)
 	}

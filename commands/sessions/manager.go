@@ -49,6 +49,7 @@ const (
 	CodeLink          = "SYMLINK_REJECTED"
 	CodeChanged       = "SOURCE_CHANGED"
 	CodeDamaged       = "DAMAGED"
+	CodeNoSpace       = "NO_SPACE"
 	CodeIO            = "IO_ERROR"
 )
 
@@ -118,21 +119,13 @@ type Manager struct {
 	Views    *projections.Store
 	Sites    []Site
 	Settings policy.Sessions
+	MinFree  int64 // bytes of disk that large copies must leave
 	// SettingsOf returns the settings that apply in a workspace.
 	SettingsOf func(root string) (policy.Settings, error)
 	Notify     func(text string)
 
 	Confirm bool     // without it, nothing changes
 	Keep    []string // absolute paths of outputs to retain whatever the review says
-
-	crash func(step string) error // set by tests, to stop between any two steps
-}
-
-func (m *Manager) step(name string) error {
-	if m.crash == nil {
-		return nil
-	}
-	return m.crash(name)
 }
 
 // Survey ends whatever was interrupted, unless someone is at work, and returns the sessions.
@@ -236,7 +229,7 @@ func (j *job) start() error {
 		return err
 	}
 	j.intent = intent
-	return j.step("started")
+	return nil
 }
 
 // stored fails unless the host has the session, or the archive does.

@@ -20,6 +20,7 @@ import (
 	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
+	"wakebook/journal/disk"
 )
 
 // NoReview, as the reviewer, retains only the files that the person names.
@@ -214,6 +215,20 @@ func (j *job) askModel() error {
 	return errors.Join(err, j.record(done))
 }
 
+// roomFor fails if large copies would leave the disk too full. A small one is tried whatever is free.
+func (j *job) roomFor(bytes int64) error {
+	const small = 16 << 20
+	for _, o := range j.Outputs {
+		if o.Keep != nil && *o.Keep {
+			bytes += o.Size
+		}
+	}
+	if free, _, err := disk.Space(j.Journal.Path()); err == nil && bytes > small && free-bytes < j.MinFree {
+		return refuse(CodeNoSpace, "its copies take %d MiB, which would leave the store's disk with less than points.minFreeBytes", bytes>>20)
+	}
+	return nil
+}
+
 // retain copies the keepers into the library.
 func (j *job) retain() (err error) {
 	var added []*events.Event
@@ -228,7 +243,7 @@ func (j *job) retain() (err error) {
 		}
 		var fresh bool
 		if fresh, err = (vault.Library{Journal: j.Journal}).Add(entry); err == nil {
-			o.ID, err = entry.ID, j.step("retained")
+			o.ID = entry.ID
 		}
 		if fresh && o.ID != "" {
 			added = append(added, j.event(string(o.Workspace), events.Custody{Type: events.TypeRetainedAdded, Copy: entry.ID, Path: string(o.Path), Bytes: o.Size}))

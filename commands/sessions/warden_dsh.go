@@ -143,6 +143,9 @@ func (w dshWarden) edit(standings []dsh.Standing, uncache bool) error {
 		}
 		return disk.Replace(file, disk.Bytes(text))
 	}
+	for _, name := range [...]string{dsh.RegistryFile, dsh.CacheFile} {
+		disk.RemoveTemps(workspace.Resolve(workspace.Abs(w.Dir, name)))
+	}
 	var ids []string
 	before := registry.Encode()
 	for _, s := range standings {

@@ -90,12 +90,17 @@ func (w codexWarden) idle(s *Session, _ bool) error {
 	return nil
 }
 
-func (w codexWarden) run(args ...string) error {
+func (w codexWarden) command(args ...string) (*exec.Cmd, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
 	cmd := exec.CommandContext(ctx, w.program, args...)
 	// In a project's folder, it would read that project's settings.
 	cmd.Dir, cmd.Env, cmd.WaitDelay = w.home, append(os.Environ(), "CODEX_HOME="+w.home), time.Second
+	return cmd, cancel
+}
+
+func (w codexWarden) run(args ...string) error {
+	cmd, cancel := w.command(args...)
+	defer cancel()
 	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		said := strings.TrimSpace(events.Redact(string(out)))
 		return refuse(CodeHostFailed, "codex %s: %w: %.500s", strings.Join(args, " "), err, said[strings.LastIndexByte(said, '\n')+1:])
@@ -144,3 +149,35 @@ func (w codexWarden) remove(s *Session, removeFiles func() error) error {
 
 // admit has nothing to do: the host builds its rows again from a log that it finds.
 func (codexWarden) admit(*vault.Copy) error { return nil }
+
+// rename gives a recovered session its name again, which its log does not have. The host names only a thread that
+// is out of its archive. That moves the log, so this must wait until the copy can no longer be put back a second time.
+func (w codexWarden) rename(held *vault.Copy) error {
+	switch {
+	case held.Title == "" || (codex.Host{}).Titles(w.home)[held.Session] != "":
+		return nil
+	case !held.Archived:
+		return w.name(held.Session, held.Title)
+	}
+	if err := w.run("unarchive", held.Session); err != nil {
+		return err
+	}
+	return errors.Join(w.name(held.Session, held.Title), w.run("archive", held.Session))
+}
+
+func (w codexWarden) name(thread, name string) error {
+	cmd, cancel := w.command("app-server")
+	defer cancel()
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	return errors.Join(codex.SetName(in, out, thread, name), in.Close(), cmd.Wait())
+}

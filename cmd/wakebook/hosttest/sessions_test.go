@@ -146,13 +146,24 @@ func TestClaudeSessionIsArchivedDeletedAndResumed(t *testing.T) {
 }
 
 // codexAgain runs "codex exec resume" or "fork", and returns the thread and all that the model was sent.
-func (r *rig) codexAgain(verb, id string) (thread, sent string) {
+// The model's first answers are the items.
+func (r *rig) codexAgain(verb, id string, items ...object) (thread, sent string) {
 	r.t.Helper()
+	var mu sync.Mutex
 	var requests strings.Builder
 	model := &codexModel{results: map[string]string{}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		request.Body = io.NopCloser(io.TeeReader(request.Body, &requests))
-		model.ServeHTTP(w, request)
+		mu.Lock()
+		defer mu.Unlock()
+		if request.Body = io.NopCloser(io.TeeReader(request.Body, &requests)); len(items) == 0 {
+			model.ServeHTTP(w, request)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, event := range []object{{"type": "response.output_item.done", "item": items[0]}, {"type": "response.completed", "response": object{"id": "resp"}}} {
+			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], toJSON(event))
+		}
+		items = items[1:]
 	}))
 	out := r.run([]string{"MOCK_API_KEY=" + madeUpKey}, os.Getenv("WAKEBOOK_CODEX"), codexAgainArgs(server.URL, verb, id)...)
 	server.Close()
@@ -218,6 +229,68 @@ func TestCodexSessionIsArchivedDeletedAndResumed(t *testing.T) {
 	resume(fork)
 	resume(id)
 	r.wakebook("verify")
+}
+
+// codexServer makes one request of the host's app server, which is what its own windows use, and returns the result.
+func (r *rig) codexServer(method string, params object) string {
+	r.t.Helper()
+	cmd := exec.CommandContext(r.t.Context(), os.Getenv("WAKEBOOK_CODEX"), "app-server")
+	cmd.Dir, cmd.Env = r.workspace, r.env
+	in, err := cmd.StdinPipe()
+	must(r.t, err)
+	out, err := cmd.StdoutPipe()
+	must(r.t, err)
+	must(r.t, cmd.Start())
+	defer func() { _, _ = in.Close(), cmd.Wait() }()
+	_, err = fmt.Fprintf(in, "%s\n%s\n%s\n", toJSON(object{"id": 1, "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}}}),
+		toJSON(object{"method": "initialized"}), toJSON(object{"id": 2, "method": method, "params": params}))
+	must(r.t, err)
+	for answers := json.NewDecoder(out); ; {
+		var answer struct {
+			ID            int
+			Result, Error json.RawMessage
+		}
+		if must(r.t, answers.Decode(&answer)); answer.ID == 2 && answer.Error != nil {
+			r.t.Fatalf("%s: %s", method, answer.Error)
+		} else if answer.ID == 2 {
+			return string(answer.Result)
+		}
+	}
+}
+
+func TestCodexSessionGoesAndReturnsWithItsSubagentAndName(t *testing.T) {
+	t.Parallel()
+	r := newCodexRig(t)
+	r.env = append(r.env, "PATH="+filepath.Dir(os.Getenv("WAKEBOOK_CODEX"))+":/usr/bin:/bin")
+	id, _ := r.codex(false, nil)
+	_, told := r.codexAgain("resume", id, object{"type": "function_call", "call_id": "spawn", "namespace": "multi_agent_v1", "name": "spawn_agent", "arguments": `{"message":"look around"}`})
+	r.codexServer("thread/name/set", object{"threadId": id, "name": "Parser work"})
+	if s := r.wantState(id, "active"); s.Subagents != 1 || s.Title != "Parser work" {
+		t.Fatalf("it is listed as %+v; the model was told %s", s, told[max(strings.Index(told, "function_call_output"), 0):])
+	}
+	listed := func() string {
+		return r.codexServer("thread/list", object{"sourceKinds": []string{"exec"}, "modelProviders": []string{}})
+	}
+	r.change("archive", id, "archived")
+	if left := r.named(r.codexFile("sessions"), "rollout-"); len(left) > 0 {
+		t.Errorf("%q are not archived", left)
+	}
+	r.change("unarchive", id, "active")
+	r.change("delete", id, "deleted")
+	if left, list := r.named(r.codexFile(""), "rollout-"), listed(); len(left) > 0 || strings.Contains(list, id) {
+		t.Errorf("the host still has %q, and lists %s", left, list)
+	}
+	r.change("recover", id, "active")
+	if s, list := r.wantState(id, "active"), listed(); s.Subagents != 1 || s.Title != "Parser work" || !strings.Contains(list, id) || !strings.Contains(list, "Parser work") {
+		t.Errorf("it came back as %+v, and the host lists %s", s, list)
+	}
+	r.change("archive", id, "archived")
+	r.change("delete", id, "deleted")
+	r.change("recover", id, "archived")
+	r.change("unarchive", id, "active")
+	if s, list := r.wantState(id, "active"), listed(); s.Title != "Parser work" || !strings.Contains(list, "Parser work") {
+		t.Errorf("from the archive it came back as %+v, and the host lists %s", s, list)
+	}
 }
 
 // A dshWeb is the running web profile.

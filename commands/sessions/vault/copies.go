@@ -158,10 +158,8 @@ func Tidy(j *journal.Journal) error {
 	return errors.Join(err, disk.RemoveAll(j.Path("retained", string(staging))))
 }
 
-// Verify reads the whole copy.
-func (c *Copy) Verify() error { return c.verify(c.Files) }
-
-func (c *Copy) verify(files []File) error {
+// Verify checks some of the copy's files.
+func (c *Copy) Verify(files []File) error {
 	for i := range files {
 		if err := c.At(files[i].Path).Verify(&files[i]); err != nil {
 			return err
@@ -198,7 +196,7 @@ func (c *Copy) Compare(home string) (d Difference, err error) {
 
 // PutBack copies some of the files to a host's folder, once all of those have verified. It overwrites nothing.
 func (c *Copy) PutBack(home string, files []File) error {
-	if err := c.verify(files); err != nil {
+	if err := c.Verify(files); err != nil {
 		return err
 	}
 	for _, f := range files {

@@ -2,7 +2,7 @@
 // and asks the host's model. A request is a file in the host's folder, so only the person can leave one.
 
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, watch, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, rmdirSync, watch, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { messageOf, tell } from './reporter.js'
@@ -41,13 +41,18 @@ export function openInbox(ctx) {
       for (const pid of readdirSync(all)) {
         if (Number(pid) === process.pid || !alive(Number(pid))) rmSync(join(all, pid), { recursive: true, force: true })
       }
-      mkdirSync(dir, { mode: 0o700 })
+      mkdirSync(dir, { recursive: true, mode: 0o700 })
       const look = () => void answerAll(dir, serve).catch(() => {}) // whoever asked gives up by itself
       const watcher = watch(dir, { persistent: false }, look).on('error', () => {})
       look()
       return () => {
         watcher.close()
         rmSync(dir, { recursive: true, force: true })
+        try {
+          rmdirSync(all)
+        } catch {
+          // Another host is running.
+        }
       }
     } catch (error) {
       tell(`wakebook: sessions cannot be archived or deleted while this host runs: ${messageOf(error)}`)
