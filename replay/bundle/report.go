@@ -125,7 +125,7 @@ func newReport(v *export.Voice, m *Manifest, key string) *report {
 
 // begin goes on to the events of another journal.
 func (r *report) begin(p *part) {
-	r.Journals = append(r.Journals, &journalRow{Part: p.Part, Key: p.key, Seal: p.Seal.Text, Sealed: int(p.Seal.Size)})
+	r.Journals = append(r.Journals, &journalRow{Part: p.Part, Key: p.key, Seal: p.source.Seal.Text, Sealed: int(p.source.Seal.Size)})
 	r.sessions, r.open, r.older = map[string]*sessionRow{}, map[events.Suspect]*verdictRow{}, nil
 }
 
@@ -174,7 +174,7 @@ func (r *report) add(e *events.Event, changes []events.Entry) {
 			row.Text = listChanges(changes)
 		}
 		row.NewDay = rows == nil || day(rows[len(rows)-1].Time) != day(e.Time) || rows[len(rows)-1].Machine != at.Machine
-		r.Timeline.Rows = append(rows, row)
+		r.Timeline.Rows = append(r.Timeline.Rows, row)
 	}
 }
 

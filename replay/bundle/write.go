@@ -44,11 +44,11 @@ type Written struct {
 // part is a source with its proof.
 type part struct {
 	Part
-	*export.Source
-	key   string
-	proof []journal.Subtree
-	kept  []byte  // the records, unless there are too many
-	sum   *uint32 // of the records, once they have all been read
+	source *export.Source
+	key    string
+	proof  []journal.Subtree
+	kept   []byte  // the records, unless there are too many
+	sum    *uint32 // of the records, once they have all been read
 }
 
 // keepBytes bounds the records that are kept in memory rather than read again.
@@ -59,7 +59,7 @@ func (w *Writer) Write(out io.Writer) (done Written, err error) {
 	var parts []*part
 	room := keepBytes
 	for _, s := range w.Sources {
-		p := &part{Part: Part{Machine: s.Machine}, Source: s}
+		p := &part{Part: Part{Machine: s.Machine}, source: s}
 		if p.key, err = s.Journal.SignerOf(s.Seal); err != nil {
 			return done, err
 		}
@@ -87,11 +87,11 @@ const givenSeals = 16
 // stops returns the sizes of the seals that someone may want to check the bundle
 // against: those named, the latest handed out, and the earliest that cover its first event.
 func (p *part) stops(against []journal.Seal, first uint64) []uint64 {
-	given := p.Journal.Given()
+	given := p.source.Journal.Given()
 	at, _ := slices.BinarySearch(given, first)
 	sizes := slices.Concat(given[at:min(at+givenSeals, len(given))], given[max(len(given)-givenSeals, 0):])
 	for _, seal := range against {
-		if seal.Origin == p.Seal.Origin {
+		if seal.Origin == p.source.Seal.Origin {
 			sizes = append(sizes, seal.Size)
 		}
 	}
@@ -101,7 +101,7 @@ func (p *part) stops(against []journal.Seal, first uint64) []uint64 {
 func (p *part) prove(against []journal.Seal, room int) (err error) {
 	var first uint64
 	kept := []byte{}
-	err = p.Source.Each(func(e *events.Event, record []byte) error {
+	err = p.source.Each(func(e *events.Event, record []byte) error {
 		if first == 0 {
 			first = e.Seq
 		}
@@ -115,7 +115,7 @@ func (p *part) prove(against []journal.Seal, room int) (err error) {
 	if p.kept = kept; first == 0 || err != nil && !errors.Is(err, errFull) {
 		return err
 	}
-	p.proof, err = p.Journal.Prove(p.Seal, p.stops(against, first), func(show func(uint64, []byte) error) error {
+	p.proof, err = p.source.Journal.Prove(p.source.Seal, p.stops(against, first), func(show func(uint64, []byte) error) error {
 		p.Events = 0
 		return p.each(func(e *events.Event, record []byte) error {
 			p.Events++
@@ -153,7 +153,7 @@ func (p *part) each(visit export.Visitor) error {
 // reread visits the source's events, and fails unless they are the same as the last time.
 func (p *part) reread(visit export.Visitor) error {
 	var sum uint32
-	err := p.Source.Each(func(e *events.Event, record []byte) error {
+	err := p.source.Each(func(e *events.Event, record []byte) error {
 		sum = crc32.Update(sum, crc32.IEEETable, record)
 		return visit(e, record)
 	})
@@ -221,10 +221,10 @@ func (w *Writer) fill(z *archive, parts []*part) (done Written, err error) {
 
 // write adds the part's files, and shows each event to note.
 func (p *part) write(z *archive, note func(*events.Event)) {
-	if p.Part.Machine != "" {
+	if p.Machine != "" {
 		z.addText(p.file(keyFile), p.key+"\n")
 	}
-	z.addText(p.file(sealFile), p.Seal.Text)
+	z.addText(p.file(sealFile), p.source.Seal.Text)
 	var text []byte
 	z.add(p.file(recordsFile), func(out io.Writer) error {
 		return p.each(func(_ *events.Event, record []byte) error {

@@ -1,9 +1,11 @@
 package clitest
 
 import (
+	"bytes"
 	"crypto/sha256"
 	endian "encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -195,19 +197,25 @@ func TestAnyChangeToABundleIsFound(t *testing.T) {
 	r.wantVerified(r.packBundle(same))
 	for i := range made.Events {
 		refuted(signed("an event removed", "proof", func(f bundleFiles) { f.editEvents(func(all []string) []string { return slices.Delete(all, i, i+1) }) }))
-		refuted(signed("an event doubled", "out of order", func(f bundleFiles) { f.editEvents(func(all []string) []string { return slices.Insert(all, i, all[i]) }) }))
+		refuted(signed("an event doubled", "out of order", func(f bundleFiles) {
+			f.editEvents(func(all []string) []string { return slices.Insert(all, i, all[i]) })
+		}))
 		refuted(signed("an event changed", "seal's root", func(f bundleFiles) {
 			f.editEvents(func(all []string) []string { all[i] = strings.Replace(all[i], "alpha", "alphA", 1); return all })
 		}))
 	}
-	signed("another view", "does not show event", func(f bundleFiles) { f["events.jsonl"] = strings.Replace(f["events.jsonl"], "blocked-hard", "allowed", 1) })
+	signed("another view", "does not show event", func(f bundleFiles) {
+		f["events.jsonl"] = strings.Replace(f["events.jsonl"], "blocked-hard", "allowed", 1)
+	})
 	signed("a longer view", "more events", func(f bundleFiles) { f["events.jsonl"] += "{}\n" })
 	signed("a longer proof", "past the seal", func(f bundleFiles) { f["proof.txt"] += f["proof.txt"] })
 	signed("a stray file", "no part of a bundle", func(f bundleFiles) { f["run.exe"] = "" })
 	signed("stray content", "no change in the records", func(f bundleFiles) { f[fmt.Sprintf("content/%x", sha256.Sum256([]byte("x")))] = "x" })
 	signed("other content", "not named by its SHA-256", func(f bundleFiles) { f[fmt.Sprintf("content/%x", sha256.Sum256([]byte("first\n")))] = "x" })
 
-	newer := func(f bundleFiles) { f["manifest.json"] = strings.Replace(f["manifest.json"], `"version": 1`, `"version": 2`, 1) }
+	newer := func(f bundleFiles) {
+		f["manifest.json"] = strings.Replace(f["manifest.json"], `"version": 1`, `"version": 2`, 1)
+	}
 	spoiled("another version", "not the one that was signed", newer)
 	newer(good)
 	r.signAgain(good)
@@ -316,4 +324,17 @@ func TestABundleOfVersion1StillVerifies(t *testing.T) {
 	if got := newRig(t).wantVerified(path); got.Excerpts == 0 || got.Erased == 0 || got.Complete {
 		t.Errorf("verified %+v", got)
 	}
+}
+
+func TestNoBundleIsMadeOfAChangedRecord(t *testing.T) {
+	r := newRig(t)
+	r.twoSessions()
+	r.run("seal")
+	path, frames := r.segment()
+	at := slices.IndexFunc(frames, func(frame []byte) bool { return bytes.Contains(frame, []byte("make notes")) })
+	frames[at] = bytes.Replace(frames[at], []byte("make notes"), []byte("make votes"), 1)
+	endian.LittleEndian.PutUint32(frames[at][4:], crc32.ChecksumIEEE(frames[at][8:]))
+	r.write(path, string(bytes.Join(frames, nil)))
+	wantIn(t, r.exits(3, "export", "--session", "alpha", "--out", "changed.zip").stderr, "not the ones that its latest seal covers")
+	r.wantGone("changed.zip")
 }

@@ -81,7 +81,9 @@ func TestOtherSessionsAreInNoFormat(t *testing.T) {
 	wantOnlyIn(t, texts, []string{"carried.txt", "beside.txt", "doubted.txt", "last.txt"}, "foreign")
 	var changed []string
 	for _, e := range decodeLines[struct {
-		Data struct{ Entries []struct{ Path, Session string } }
+		Data struct {
+			Entries []struct{ Path, Session string }
+		}
 	}](t, texts["jsonl"]) {
 		for _, entry := range e.Data.Entries {
 			if entry.Session == "ours" {
