@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -51,7 +52,7 @@ type Feed struct {
 	block  *blockMemory // the one being read, if its segment is closed
 }
 
-// Feed seals the journal, and returns a feed that stands at its start.
+// Feed seals the journal, and returns a feed of it. Seek comes before Send.
 func (j *Journal) Feed() (*Feed, error) {
 	f := &Feed{j: j}
 	return f, f.Refresh()
@@ -76,20 +77,42 @@ func (f *Feed) Refresh() error {
 			return err
 		}
 	}
-	f.Size = seal.Size
-	return f.loadSeals()
+	if f.Size = seal.Size; f.read == 0 {
+		return nil
+	}
+	found, err := f.j.readSeals(f.read)
+	f.addSeals(found.records)
+	return err
 }
 
-func (f *Feed) loadSeals() error {
-	found, err := f.j.readSeals(f.read)
-	for _, r := range found.records {
+// rewind starts the tree again, with the seals from one at or before seq. It reads only as much of their end as that takes.
+func (f *Feed) rewind(seq uint64) error {
+	f.tree, f.blind, f.seals, f.read = tree{}, false, nil, 0
+	info, err := os.Stat(f.j.Path(sealsFile))
+	if err != nil {
+		return err
+	}
+	for window := int64(16 << 10); ; window *= 4 {
+		from := max(info.Size()-window, 0)
+		found, err := f.j.readSeals(from)
+		if err != nil {
+			return err
+		}
+		if from == 0 || len(found.records) > 0 && found.records[0].Seq <= seq {
+			f.addSeals(found.records)
+			return nil
+		}
+	}
+}
+
+func (f *Feed) addSeals(records []Record) {
+	for _, r := range records {
 		if s, ok := decodeSeal(r); ok && s.Size > f.tree.size {
 			s.Text = ""
 			f.seals = append(f.seals, s)
 		}
 		f.read = r.end()
 	}
-	return err
 }
 
 // Sign returns the signature of text by the journal's key. The text must not be able to pass for a checkpoint.
@@ -113,9 +136,8 @@ func Signed(key string, text, sig []byte) bool {
 // Seek makes the next parcel begin after event seq, which is at most Size. It returns the checkpoint
 // of that size, or nothing if damage hides it. It reads only the events since the seal before.
 func (f *Feed) Seek(seq uint64) (Seal, error) {
-	if seq < f.tree.size {
-		f.tree, f.blind, f.seals, f.read = tree{}, false, nil, 0
-		if err := f.loadSeals(); err != nil {
+	if seq < f.tree.size || f.read == 0 {
+		if err := f.rewind(seq); err != nil {
 			return Seal{}, err
 		}
 	}

@@ -39,14 +39,15 @@ type Mirror struct {
 	stubs  []byte // frames
 }
 
-// OpenMirror opens the mirror in dir. If there is none, it makes one and pins key.
+// OpenMirror opens the mirror in dir. If there is none, it pins key, and the first Flush makes the folder.
 func OpenMirror(dir, key string) (*Mirror, error) {
 	j, err := Open(dir)
-	if err == nil && !j.created {
-		err = j.createMirror(key)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if !j.created {
+		j.mirror = true
+		return &Mirror{Key: key, j: j}, CheckKey(key)
 	}
 	keys, err := j.PublicKeys()
 	if err != nil {
@@ -72,10 +73,7 @@ func OpenMirror(dir, key string) (*Mirror, error) {
 }
 
 func (j *Journal) createMirror(key string) error {
-	if err := CheckKey(key); err != nil {
-		return err
-	}
-	for _, name := range []string{"locks", "keys", "seals", "journal"} {
+	for _, name := range []string{"keys", "journal"} {
 		if err := disk.MakeDir(j.Path(name)); err != nil {
 			return err
 		}
@@ -83,8 +81,9 @@ func (j *Journal) createMirror(key string) error {
 	if err := disk.Replace(j.Path("keys", "seal.pub"), disk.Bytes([]byte(key+"\n"))); err != nil {
 		return err
 	}
-	j.created, j.mirror = true, true
-	return disk.Replace(j.Path("format"), disk.Bytes(fmt.Appendf(nil, "%s%d\n", mirrorPrefix, Format)))
+	err := disk.Replace(j.Path("format"), disk.Bytes(fmt.Appendf(nil, "%s%d\n", mirrorPrefix, Format)))
+	j.created = err == nil
+	return err
 }
 
 // Journal returns the mirror for reading.
@@ -217,6 +216,11 @@ func (m *Mirror) compare(records []Record, first, last uint64) (stubs []*Record,
 
 // Flush makes durable what Add has taken.
 func (m *Mirror) Flush() error {
+	if !m.j.created {
+		if err := m.j.createMirror(m.Key); err != nil {
+			return err
+		}
+	}
 	if len(m.stubs) > 0 {
 		if err := m.stash(); err != nil {
 			return err

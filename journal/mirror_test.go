@@ -99,6 +99,21 @@ func TestAMirrorEqualsItsJournalWhateverIsRepeatedOrInterrupted(t *testing.T) {
 	}
 }
 
+func TestAFeedFindsEveryEarlierSeal(t *testing.T) {
+	j := filled(t, 0, 0)
+	var seals []Seal
+	for i := range 120 { // more than the first window holds
+		check(j.Append(named(fmt.Sprint(i)), named("")))
+		seals = append(seals, must(j.Seal()))
+	}
+	f := must(j.Feed())
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(len(seals)) {
+		if must(f.Seek(seals[i].Size - 1)); must(f.Seek(seals[i].Size)) != seals[i] {
+			t.Fatalf("the feed's seal of size %d is not the journal's", seals[i].Size)
+		}
+	}
+}
+
 func TestAMirrorRefusesAnotherHistory(t *testing.T) {
 	j, dir := filled(t, 5, 0), t.TempDir()
 	must(j.Seal())

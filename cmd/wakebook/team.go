@@ -282,6 +282,9 @@ func (c *context) printTeamStatus(st *team.Status) {
 		rows = append(rows, []ui.Cell{ui.Bold.Of(m.Name), style.Of(m.State), ui.Figure(int(m.Events)), ui.Figure(int(m.Lag)), ui.Plain.Of(heard), ui.Dim.Of(m.KeyID())})
 	}
 	c.section(rows, "MACHINE", "STATE", "EVENTS", "LAG", "LAST HEARD", "KEY")
+	if len(rows) == 0 && st.Unpulled != nil && *st.Unpulled > 0 {
+		c.hint(`on a reader, "wakebook team pull" brings the machines into this list`)
+	}
 }
 
 // teamTarget reads the arguments of a verb that acts on a machine.

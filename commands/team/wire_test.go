@@ -30,6 +30,7 @@ func sample(t testing.TB) (*message, []byte) {
 		t.Fatal(err)
 	}
 	feed, m := must(j.Feed()), new(message)
+	must(feed.Seek(0))
 	err := feed.Send(func(p journal.Parcel) error {
 		m.head, m.block = head{Kind: kindEvents, Machine: "alice", Key: feed.Key, First: p.First, Last: p.Last, AsOf: 1, Number: 1, Seal: p.Seal}, p.Block
 		return nil

@@ -148,6 +148,14 @@ func TestAStreamThatLosesDataIsRefilled(t *testing.T) {
 	late.pull("alice ok")
 	whole()
 
+	// The very first, so that a new mirror is empty.
+	must(t, stream.DeleteMsg(t.Context(), 1))
+	empty := team.member("empty")
+	empty.pull("alice gap")
+	wantIn(t, empty.exits(0, "export", "--team", "--format", "jsonl").stderr, "alice (gap)")
+	alice.push()
+	empty.pull("alice ok")
+
 	// The newest messages, whose numbers then go to others.
 	node.Kill()
 	backup := filepath.Join(t.TempDir(), "data")
