@@ -20,7 +20,7 @@ func TestEveryRowWithoutPeers(t *testing.T) {
 	}
 	var ran []string
 	for _, r := range rep.Results {
-		if ran = append(ran, r.Row); r.Ours.Value <= 0 && r.Row != "team" { // which needs a server
+		if ran = append(ran, r.Row); r.Ours.Value <= 0 && !strings.HasPrefix(r.Row, "team") { // which need a server
 			t.Errorf("%s has no figure", r.Job)
 		}
 		againstOurselves := slices.Contains([]string{"hook-concurrent", "watched-point", "many-points", "receipts"}, r.Row)

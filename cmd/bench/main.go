@@ -48,6 +48,7 @@ func rows() []row {
 		{"export-session", exportSessionRow},
 		{"backup", backupRow},
 		{"team", teamRow},
+		{"team-many", manyMachinesRow},
 		{"size", sizeRow},
 	}
 }
