@@ -167,11 +167,17 @@ func (j *job) fits(held *vault.Copy) error {
 
 // giveBack returns a pending copy to its host, and is done with the copy. It can be repeated.
 func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
+	warden := m.wardenOf(at)
+	codex, isCodex := warden.(codexWarden)
+	if isCodex {
+		if err := codex.await(); err != nil {
+			return err
+		}
+	}
 	d, err := at.examine(held)
 	if err == nil {
 		err = at.putBack(held, d.Missing)
 	}
-	warden := m.wardenOf(at)
 	if err == nil {
 		err = warden.admit(held)
 	}
@@ -190,7 +196,7 @@ func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
 	if err := held.Drop(); err != nil {
 		return err
 	}
-	if codex, is := warden.(codexWarden); is {
+	if isCodex {
 		if err := codex.rename(held); err != nil {
 			m.Notify(fmt.Sprintf("Codex has the session %s again, but perhaps not its name %q: %v", held.Session, held.Title, err))
 		}

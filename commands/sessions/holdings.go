@@ -131,6 +131,10 @@ func (s *Session) unchanged(held *vault.Copy) error {
 		info, err := vault.InHost(s.site.Dir, now.files[i]).Stat()
 		same = err == nil && now.files[i] == string(f.Path) && info.Size == f.Size && info.Mtime == f.Mtime
 	}
+	// If it was resumed during the review, it may have outputs and subagents of which we know nothing.
+	for i, name := range s.logNames() {
+		same = same && holds(held, name, s.logs[i].Size)
+	}
 	if !same {
 		return refuse(CodeChanged, "its host wrote to it meanwhile")
 	}

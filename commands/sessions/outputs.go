@@ -20,7 +20,9 @@ import (
 	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
+	"wakebook/journal"
 	"wakebook/journal/disk"
+	"wakebook/projections"
 )
 
 // NoReview, as the reviewer, retains only the files that the person names.
@@ -65,10 +67,21 @@ func (j *job) review() error {
 	return nil
 }
 
-// journalCovers reports whether hooks saw the session from its start to its end.
-func (s *Session) journalCovers() bool {
+// journalCovers reports whether hooks saw the session from its start to its end, and points what it changed.
+func (s *Session) journalCovers(views *projections.Store) (bool, error) {
 	const slack = 5 * time.Minute
-	return s.Recorded.Hooked && s.Recorded.First.Sub(s.Started) < slack && s.Updated.Sub(s.Recorded.Last) < slack
+	status, err := views.Status(s.Workspace)
+	covers := s.Recorded.Hooked && s.Recorded.First.Sub(s.Started) < slack && s.Updated.Sub(s.Recorded.Last) < slack &&
+		status.Points > 0 && (status.FailedAt < s.Started || status.FailedAt > s.Updated)
+	if err != nil || !covers {
+		return false, err
+	}
+	q := projections.LogQuery{Filter: projections.Filter{Session: s.ID}, Types: []string{string(events.TypeSessionImported)}}
+	_, err = views.Log(&q, 0, func(e *events.Event, _ *journal.Record) error {
+		covers = covers && e.Subagent != "" // else it began before the hooks
+		return nil
+	})
+	return covers, err
 }
 
 func (j *job) findOutputs() error {
@@ -82,12 +95,11 @@ func (j *job) findOutputs() error {
 		for _, c := range changes {
 			named[c.root] = append(named[c.root], c.Path)
 		}
-		status, err := j.Views.Status(s.Workspace)
+		covered, err := s.journalCovers(j.Views)
 		if err != nil {
 			return err
 		}
-		// Without points, the journal has the session's calls and not what they changed.
-		if j.Review.FoundBy = "journal"; !s.journalCovers() || status.Points == 0 || status.FailedAt >= s.Started && status.FailedAt <= s.Updated {
+		if j.Review.FoundBy = "journal"; !covered {
 			const coarse = 2 * time.Second // as some file systems' times are
 			j.Review.FoundBy, since = "time", max(s.Started.UTC().Add(-coarse).UnixNano(), 1)
 		}

@@ -149,6 +149,25 @@ func TestDeleteFindsOutputsInTheJournalAndForgetReachesThem(t *testing.T) {
 	r.run("verify")
 }
 
+func TestOutputsFromBeforeTheHooksAreFoundByTime(t *testing.T) {
+	r := newRig(t)
+	r.sessionWithOutputs("s1")
+	r.importSessions()
+	a := r.agent("s1")
+	a.hook("SessionStart", object{"source": "resume"})
+	a.put("later.md", "more")
+	r.act("done", "sessions", "delete", "s1")
+	r.wantRetained("data/again.csv data/table.csv later.md report.md")
+
+	// A backup has it all but the session's environment.
+	restored := r.restoredRig(r.backUp().Path)
+	restored.act("done", "sessions", "recover", "s1")
+	restored.act("done done done done", "retained", "restore", "--session", "s1", "--to", "kept")
+	if got := restored.wantSessions("s1 active", "list"); got["s1"].Subagents != 1 || exists(filepath.Join(restored.home, ".claude", "session-env", "s1")) {
+		t.Errorf("it came back as %+v", got)
+	}
+}
+
 // reviewer is a scripted OpenAI-compatible server.
 type reviewer struct {
 	mu       sync.Mutex
@@ -273,7 +292,9 @@ func TestALaterBatchOrAChangeDuringTheReviewStopsTheDeletion(t *testing.T) {
 	m.script(meanwhile(r.path("part00.md"), "edited"))
 	r.act("SOURCE_CHANGED", "sessions", "delete", "s1")
 
-	// The session is resumed meanwhile.
+	// The session is resumed meanwhile: first briefly, and then for longer.
+	m.script(meanwhile(l.file, strings.Join(l.claudeCall("c5", "make more").lines, "")))
+	r.act("SOURCE_CHANGED", "sessions", "delete", "s1")
 	claim := filepath.Join(r.home, ".claude", "sessions", "1.json")
 	r.write(claim, "{}")
 	m.script(meanwhile(claim, toJSON(object{"sessionId": "s1", "pid": os.Getpid()})))

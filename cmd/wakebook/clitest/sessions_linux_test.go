@@ -1,6 +1,7 @@
 package clitest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,7 @@ func (r *rig) hostFiles(folder string) string {
 		if content[0] == 'd' {
 			delete(files, name)
 		} else if strings.HasSuffix(name, ".json") {
-			files[name] = toJSON(decode[any](r.t, content[strings.Index(content, " "):]))
+			files[name] = toJSON(decode[any](r.t, r.read(filepath.Join(r.home, folder, name))))
 		}
 	}
 	return toJSON(files)
@@ -69,7 +70,7 @@ func (r *rig) killAtSync(n int, args ...string) (killed bool) {
 	for first := true; ; {
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-pid, &status, unix.WALL, nil)
-		if err == unix.EINTR { //nolint:errorlint // a bare errno
+		if errors.Is(err, unix.EINTR) {
 			continue
 		}
 		must(r.t, err)
@@ -130,6 +131,21 @@ func TestAKilledDeleteOrRecoveryLosesNoSession(t *testing.T) {
 			}
 			r.run("verify")
 		})
+	}
+}
+
+func TestACodexCommandThatOutlivesAKilledDeleteLosesNoSession(t *testing.T) {
+	r := newRig(t)
+	l := r.codexLog("s1", object{}).save()
+	want := r.hostFiles(".codex")
+	program, over := filepath.Join(r.base, "codex"), filepath.Join(r.base, "over")
+	r.write(program, fmt.Sprintf("#!/bin/sh\nkill -KILL $PPID\nsleep 0.5\nrm '%s'\ntouch '%s'\n", l.file, over))
+	must(t, os.Chmod(program, 0o755))
+	r.settings("sessions: {codexProgram: " + toJSON(program) + "}")
+	r.exits(-1, "sessions", "delete", "s1", "--confirm")
+	wantIn(t, r.exits(0, "sessions", "list").stderr, "was interrupted; codex has it again")
+	if r.wantWhole(".codex", want, "after the kill"); !exists(over) {
+		t.Error("the copy was dropped while the command still ran")
 	}
 }
 
