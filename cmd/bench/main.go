@@ -43,6 +43,7 @@ func rows() []row {
 		{"import", importRow},
 		{"import-sessions", importSessionsRow},
 		{"receipts", receiptsRow},
+		{"sessions", sessionsRow},
 		{"verify", verifyRow},
 		{"export", exportRow},
 		{"export-session", exportSessionRow},
