@@ -48,7 +48,7 @@ func verbs() map[string]verb {
 
 		"sessions list":      {flags: which + "titles", lines: true},
 		"sessions search":    {flags: which, lines: true},
-		"sessions show":      {},
+		"sessions show":      {flags: "brief"},
 		"sessions archive":   confirmed,
 		"sessions unarchive": confirmed,
 		"sessions delete":    confirmed,

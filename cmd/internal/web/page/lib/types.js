@@ -8,7 +8,7 @@
  * @typedef {{level: string, host?: string, check: string, message: string, fix?: string}} Check
  * @typedef {{decisions: Counts, findings: Counts, groups: {key: string, records: number, decisions: Counts}[]}} Summary
  * @typedef {{workspace: string, last: string, sessions: number, points: number, gone: boolean}} Workspace
- * @typedef {{point: string, time: string, session: string, call: string, reason: string, label?: string, files: number, changed: number, coverage: string, expired: boolean}} Point
+ * @typedef {{point: string, time: string, session: string, call: string, reason: string, label?: string, tool?: string, command?: string, files: number, changed: number, coverage: string, expired: boolean, unavailable?: boolean}} Point
  */
 
 /**

@@ -21,7 +21,7 @@ async function create() {
 /** @type {import('./table.js').Draw} */
 export async function backups() {
   return [
-    heading(t('Backups'), t('The journal, retained files and your agents’ sessions, in one ZIP. No credentials.'), button(t('Back up now'), create, { kind: 'primary', icon: 'plus' })),
+    heading(t('Backups'), t('The journal, retained files and your agents’ sessions, in one ZIP, without credential files.'), button(t('Back up now'), create, { kind: 'primary', icon: 'plus' })),
     card('', region(() => run('backup list'), all => (all.length > 0 ? list(all, backupRow)
       : empty('archive', t('No backups yet'), t('Make the first one now, and set a schedule below so that you need not think of it again.'))), { live: true })),
     card(t('Schedule'), settingRows(['backup.interval', 'backup.keep', 'backup.dir'])),

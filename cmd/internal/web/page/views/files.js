@@ -48,9 +48,14 @@ export async function files({ query }) {
     heading(t('File history'), t('Find who changed a file, and go back to any point.'), workspacePicker(all, workspace),
       workspace && button(t('Take a restore point'), snapshot, { icon: 'plus' })),
     workspace ? [h('div', 'toolbar', search(t('A file or folder, even a deleted one'), q)),
-      q ? card(t('Latest changes to {path}', { path: q }), history(q)) : card(t('Restore points'), points())] : noWorkspace(),
+      q ? card(t('Latest changes to {path}', { path: q }), history(q)) : [unprotected(workspace), card(t('Restore points'), points())]] : noWorkspace(),
   ]
 }
+
+/** @param {string} workspace */
+const unprotected = workspace => region(() => run('status', { workspace }).then(status => status.unprotected), paths => paths.length > 0 && h('details', 'card',
+  h('summary', 'aside', t('{n} path is in no restore point|{n} paths are in no restore point', { n: paths.length })),
+  list(paths, left => row([code(left.path), meta(left.reason)]), 20)), { quiet: true })
 
 /** @param {import('../lib/types.js').Why} change */
 function author(change) {
@@ -79,8 +84,9 @@ export const changeList = (changes, workspace) => list(changes, change => {
 function pointRow(point, workspace) {
   const time = when(point.time)
   return row([
-    h('div', 'name', point.label || REASONS[point.reason] || point.reason, ' ', point.coverage === 'partial' && badge(t('partial'), 'warn'), point.expired && badge(t('expired'))),
-    meta(ago(point.time), t('{n} file|{n} files', { n: point.files }), point.changed > 0 && t('{n} changed', { n: point.changed }),
+    h('div', 'name one-line', point.label || REASONS[point.reason] || point.reason, ' ', point.tool && h('code', 'muted', point.tool, ' ', point.command), ' ',
+      point.coverage === 'partial' && badge(t('partial'), 'warn'), (point.expired || point.unavailable) && badge(t('expired'))),
+    meta(time, t('{n} file|{n} files', { n: point.files }), point.changed > 0 && t('{n} changed', { n: point.changed }),
       point.session && h('a', { href: link('sessions', { call: point.call }, point.session), 'data-row': true }, t('Session {id}', { id: shortSession(point.session) }))),
   ],
   button(t('Compare with now'), () => dialog(t('Changes since {time}', { time }), diff({ workspace, args: [point.point] })).classList.add('wide'), { kind: 'quiet', key: `diff ${point.point}` }),

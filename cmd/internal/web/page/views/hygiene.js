@@ -31,6 +31,7 @@ const overrides = new Map()
 export async function hygiene({ query }) {
   const { all, chosen: workspace } = await workspaces(query.ws)
   note({ ws: workspace })
+  const drawnBefore = overrides.has(workspace) // so the filters stay, and keep the focus, while the catalog loads
   const decisions = overrides.get(workspace) ?? new Map()
   overrides.set(workspace, decisions)
   const scan = async () => {
@@ -38,23 +39,29 @@ export async function hygiene({ query }) {
     await refresh()
   }
   const prune = () => run('hygiene prune', { workspace }).then(() => refresh())
-  const load = () => Promise.all([run('hygiene status', { workspace }), run('hygiene catalog', { workspace, flags: { 'dry-run': true } })])
+  const toolbar = h('div', { class: 'toolbar', hidden: !drawnBefore }, search(t('Filter by path'), query.q),
+    segments(t('Recommendation'), [['', t('All')], ['archive,delete', t('To clear')], ['review', t('Undecided')], ['retain', t('Keep')]], query.show ?? '', show => go({ show })))
+  const summary = () => region(() => run('hygiene status', { workspace }), ({ latestScan, reclaimable, quarantined, entries }) => {
+    if (!latestScan) return card('', empty('hygiene', t('Not scanned yet'), t('A scan says what each file is worth, and why. It changes none of your files.'), button(t('Scan now'), scan, { kind: 'primary' })))
+    return [
+      h('div', 'figures',
+        figure(t('Can be cleared'), bytes(reclaimable.bytes), t('{n} file|{n} files', { n: reclaimable.files })),
+        figure(t('In quarantine'), bytes(quarantined.bytes), t('{n} file|{n} files', { n: quarantined.files })),
+        figure(t('Files scanned'), number(latestScan.files), ago(latestScan.time))),
+      latestScan.truncated && notice('warn', t('The scan reached a limit, so some files were not assessed.')),
+      !!entries.stale && notice('plain', t('{n} entry is of a file that has gone or changed.|{n} entries are of files that have gone or changed.', { n: entries.stale }), button(t('Remove from the catalog'), prune)),
+      !entries.pending && card('', empty('check', t('All tidy'), t('The last scan found no leftovers.'))),
+    ]
+  })
+  const pending = () => region(() => run('hygiene catalog', { workspace, flags: { 'dry-run': true } }), found => {
+    const entries = found.entries.filter(entry => entry.status === 'pending')
+    toolbar.hidden = entries.length === 0
+    return entries.length > 0 && catalog(entries, decisions, query)
+  }, { quiet: true })
   return [
     heading(t('Hygiene'), t('Clear away what agents left behind. Every clean-up can be taken back.'), workspacePicker(all, workspace),
       workspace && [button(t('Scan'), scan, { icon: 'search' }), button(t('Plan a clean-up'), () => planCleanUp(workspace, decisions), { kind: 'primary', icon: 'hygiene' })]),
-    !workspace ? noWorkspace() : region(load, ([{ latestScan, reclaimable, quarantined, entries: counts }, { entries }]) => {
-      if (!latestScan) return card('', empty('hygiene', t('Not scanned yet'), t('A scan says what each file is worth, and why. It changes none of your files.'), button(t('Scan now'), scan, { kind: 'primary' })))
-      return [
-        h('div', 'figures',
-          figure(t('Can be cleared'), bytes(reclaimable.bytes), t('{n} file|{n} files', { n: reclaimable.files })),
-          figure(t('In quarantine'), bytes(quarantined.bytes), t('{n} file|{n} files', { n: quarantined.files })),
-          figure(t('Files scanned'), number(latestScan.files), ago(latestScan.time))),
-        latestScan.truncated && notice('warn', t('The scan reached a limit, so some files were not assessed.')),
-        !!counts.stale && notice('plain', t('{n} entry is of a file that has gone or changed.|{n} entries are of files that have gone or changed.', { n: counts.stale }), button(t('Remove from the catalog'), prune)),
-        catalog(entries.filter(entry => entry.status === 'pending'), decisions, query),
-      ]
-    }),
-    workspace && runs(workspace),
+    workspace ? [summary(), toolbar, pending(), runs(workspace)] : noWorkspace(),
   ]
 }
 
@@ -68,11 +75,7 @@ function catalog(entries, decisions, { q = '', show = '' }) {
   const shown = entries
     .filter(e => (!show || show.split(',').includes(e.recommendation)) && e.relativePath.toLowerCase().includes(q.toLowerCase()))
     .sort((a, b) => order.indexOf(b.recommendation) - order.indexOf(a.recommendation) || b.size - a.size)
-  return card(t('Catalog'),
-    shown.length > 0 ? list(shown, entry => entryRow(entry, decisions), 50)
-      : entries.length > 0 ? empty('search', t('No file matches'), t('Try fewer words, or clear the filters.')) : empty('check', t('All tidy'), t('The last scan found no leftovers.')),
-    search(t('Filter by path'), q),
-    segments(t('Recommendation'), [['', t('All')], ['archive,delete', t('To clear')], ['review', t('Undecided')], ['retain', t('Keep')]], show, value => go({ show: value })))
+  return card(t('Catalog'), shown.length > 0 ? list(shown, entry => entryRow(entry, decisions), 50) : empty('search', t('No file matches'), t('Try fewer words, or clear the filters.')))
 }
 
 /**

@@ -31,11 +31,11 @@ output.keep === null ? badge(t('To be reviewed'), 'warn') : output.keep ? badge(
  * @param {Session[]} chosen
  */
 const results = (managed, chosen) => list(managed.results, r => row([
-  h('div', 'name', chosen.find(s => s.session === r.session)?.title || shortSession(r.session)),
+  h('div', 'actions', h('span', 'name grow', chosen.find(s => s.session === r.session)?.title || shortSession(r.session)), worded(OUTCOMES, r.status)),
   [r.reason, ...(r.notes ?? [])].map(text => text && h('div', 'muted small', text)),
   r.review?.to && r.outputs?.some(o => o.keep === null) && notice('warn', t('Excerpts of these files will be sent to {to} for review.', { to: r.review.to })),
   !!r.outputs?.length && list(r.outputs, outputRow, 10),
-], worded(OUTCOMES, r.status)))
+]))
 
 /**
  * Returns a button for each thing that can be done to any of some sessions.
@@ -44,7 +44,7 @@ const results = (managed, chosen) => list(managed.results, r => row([
 export const manageButtons = chosen => ACTIONS.map(({ verb, from, label, about, danger }) => {
   const args = chosen.filter(s => from.includes(s.state)).map(s => s.session)
   return args.length > 0 && button(label, () => propose({
-    title: label, action: label, danger,
+    title: `${label} · ${t('{n} session|{n} sessions', { n: args.length })}`, action: label, danger,
     preview: () => run(verb, { args }),
     draw: plan => [h('p', 'muted', about), results(plan, chosen)],
     possible: plan => plan.results.some(r => r.status === 'planned'),

@@ -36,9 +36,9 @@ export async function session({ id, query }) {
   }
   const { session: whole, host, workspace } = first
   const title = h('span', '', t('Session {id}', { id: shortSession(whole) }))
-  run('sessions show', { args: [whole] }).then(s => s.title && fill(title, s.title), () => {}) // its ID will do
+  run('sessions show', { args: [whole], flags: { brief: true } }).then(s => s.title && fill(title, s.title), () => {}) // its ID will do
 
-  /** @type {Map<string, HTMLElement>} a step that has not changed keeps its element, and so stays open */
+  /** @type {Map<number, {text: string, element: HTMLElement}>} a step that has not changed keeps its element, and so stays open */
   let drawn = new Map()
   const actions = h('div', 'actions')
   /** @param {Timeline} timeline */
@@ -48,16 +48,16 @@ export async function session({ id, query }) {
     const [before, opening] = [drawn, drawn.size === 0]
     drawn = new Map()
     const steps = timeline.steps.filter(step => !query.only || matters(step)).map(step => {
-      const key = JSON.stringify(step)
-      const wasOpen = [...before.values()].some(old => old.id === `step-${step.event.seq}` && old.querySelector('details[open]'))
-      const element = before.get(key) ?? drawStep(step, whole, wasOpen || (opening && !!query.call && step.event.call === query.call))
-      drawn.set(key, element)
+      const [text, old] = [JSON.stringify(step), before.get(step.event.seq)]
+      const open = opening ? !!query.call && step.event.call === query.call : !!old?.element.querySelector('details[open]')
+      const element = old?.text === text ? old.element : drawStep(step, whole, open)
+      drawn.set(step.event.seq, { text, element })
       return { time: step.event.time, element }
     })
     const items = [...steps, ...timeline.undos.map(u => ({ time: u.time, element: drawUndo(u) }))].sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
     requestAnimationFrame(() => {
       if (following) scrollTo(0, document.documentElement.scrollHeight)
-      else if (opening) document.querySelector('.step details[open]')?.scrollIntoView({ block: 'center' })
+      else if (opening) document.querySelector('.step details[open]')?.scrollIntoView({ block: 'nearest' })
     })
     return [
       timeline.earlier && h('div', 'more', button(t('Show earlier steps'), () => go({ limit: String(limit * 3) }), { kind: 'quiet' })),

@@ -15,28 +15,26 @@ import { manageButtons } from './manage.js'
 /** @typedef {import('../lib/types.js').Session} Session */
 
 const PAGE = 50
+const WORKSPACES_SEARCHED = 8
 
 /** @type {import('../ui/parts.js').Words} */
 const STATES = { archived: [t('Archived'), 'plain'], deleted: [t('Deleted'), 'bad'] }
 
 /** @type {import('./table.js').Draw} */
 export async function sessions({ query }) {
-  const { all, chosen } = await workspaces(query.ws)
+  const { all } = await workspaces(query.ws)
   const { q, ws, host, state, since } = query
   const limit = Number(query.limit) || PAGE
   const flags = { host, since, limit, ...(state === 'expiring' ? { expiring: true } : { state }) }
   const load = () => (q ? run('sessions search', { workspace: ws, flags, args: q.split(/\s+/) }) : run('sessions list', { workspace: ws, flags: { ...flags, titles: true } }))
   const ticked = new Set()
-  // A search may be for a file. If it is not a path in the workspace, there is nothing to say of it.
-  const changes = () => run('why', { workspace: chosen, flags: { limit: 3 }, args: [q ?? ''] }).then(why => why.changes, () => [])
   return [
     heading(t('Sessions'), t('Every conversation with an agent, and what it did to your files.'), exportButton({ workspace: ws, flags: { host, since } }, 'wakebook')),
     h('div', 'toolbar', search(t('Search conversations, commands and files'), q), workspacePicker(all, ws ?? '', true),
       select(t('Host'), [['', t('All hosts')], ...['claude-code', 'codex', 'dsh'].map(name => /** @type {[string, string]} */ ([name, hostName(name)]))], host ?? '', value => go({ host: value })),
       select(t('Period'), [['', t('Any time')], ['today', t('Today')], ['7d', t('{n} days', { n: 7 })], ['30d', t('{n} days', { n: 30 })]], since ?? '', value => go({ since: value })),
       select(t('State'), [['', t('All but deleted')], ['active', t('Active')], ['expiring', t('Expiring')], ['archived', t('Archived')], ['deleted', t('Deleted')]], state ?? '', value => go({ state: value }))),
-    q && chosen && region(changes, found => found.length > 0 && card(t('Latest changes to {path}', { path: q }), changeList(found, chosen),
-      h('a', { href: link('files', { ws: chosen, q }) }, t('Whole history'))), { quiet: true }),
+    q && (ws ? [ws] : all.slice(0, WORKSPACES_SEARCHED)).map(workspace => changesTo(q, workspace)),
     card('', region(load, found => {
       if (found.length > 0) return [sessionList(found, ticked), found.length >= limit && h('div', 'more', button(t('Show older'), () => go({ limit: String(limit * 3) }), { kind: 'quiet' }))]
       if (q || ws || host || state || since) return empty('search', t('No session matches'), t('Try fewer words, or clear the filters.'), h('a', { class: 'button', href: link('sessions') }, t('Clear the filters')))
@@ -44,6 +42,15 @@ export async function sessions({ query }) {
     }, { live: !q })),
   ]
 }
+
+/**
+ * A search may be for a file. If it is not a path in the workspace, there is nothing to say of it.
+ * @param {string} path
+ * @param {string} workspace
+ */
+const changesTo = (path, workspace) => region(() => run('why', { workspace, flags: { limit: 3 }, args: [path] }).then(why => why.changes, () => []),
+  found => found.length > 0 && card([t('Latest changes to {path}', { path }), ' ', badge(baseName(workspace))], changeList(found, workspace),
+    h('a', { href: link('files', { ws: workspace, q: path }) }, t('Whole history'))), { quiet: true })
 
 /**
  * @param {Session[]} found

@@ -16,6 +16,7 @@ import { toast, toastFailure } from '../ui/toast.js'
  * @property {'switch' | 'number' | 'text' | 'list' | [string, string][]} kind
  * @property {string} name
  * @property {string} about
+ * @property {string} [example]
  * @property {[size: number, name: string]} [unit]
  */
 
@@ -29,10 +30,10 @@ export const SETTINGS = {
   'guard.strict': { kind: 'switch', name: t('Strict'), about: t('Also refuse indirect forms, such as nested shells and wildcards.') },
   'guard.guardSensitiveData': { kind: 'switch', name: t('Guard credentials'), about: t('Refuse to read, copy or send keys and .env files.') },
   'guard.guardExistingLinks': { kind: 'switch', name: t('Guard links'), about: t('Refuse to leave the workspace through a link.') },
-  'guard.protectedPaths': { kind: 'list', name: t('Protected paths'), about: t('Files and folders that no agent may change. One a line.') },
-  'guard.sensitivePaths': { kind: 'list', name: t('Sensitive paths'), about: t('More files and folders to treat as credentials.') },
-  'guard.workspaceRoots': { kind: 'list', name: t('Other writable folders'), about: t('Absolute, or starting with ~.') },
-  'guard.allowExact': { kind: 'list', name: t('Commands that need no question'), about: t('Each must match exactly. This never lifts a block.') },
+  'guard.protectedPaths': { kind: 'list', example: 'data/raw', name: t('Protected paths'), about: t('Files and folders that no agent may change. One a line.') },
+  'guard.sensitivePaths': { kind: 'list', example: 'config/production', name: t('Sensitive paths'), about: t('More files and folders to treat as credentials.') },
+  'guard.workspaceRoots': { kind: 'list', example: '~/code/shared', name: t('Other writable folders'), about: t('Absolute, or starting with ~.') },
+  'guard.allowExact': { kind: 'list', example: 'git clean -fd', name: t('Commands that need no question'), about: t('Each must match exactly. This never lifts a block.') },
   'guard.auditIncludeCommand': { kind: 'switch', name: t('Record whole commands'), about: t('Otherwise only a preview is kept. Secrets are redacted either way.') },
   'guard.auditFailClosed': { kind: 'switch', name: t('Refuse what cannot be recorded'), about: t('For example when the disk is full.') },
   'points.keepDays': { kind: 'number', unit: [1, t('days')], name: t('Keep restore points for'), about: t('A workspace’s latest point is always kept.') },
@@ -41,7 +42,7 @@ export const SETTINGS = {
   'hygiene.minAgeHours': { kind: 'number', unit: [1, t('hours')], name: t('Leave new files alone for'), about: t('No plan takes a younger file.') },
   'hygiene.autoScan': { kind: 'switch', name: t('Scan after each turn'), about: t('Keeps the catalog up to date, and moves nothing.') },
   'hygiene.autoArchive': { kind: 'switch', name: t('Clear leftovers without asking'), about: t('They go to the quarantine, from which you can restore them.') },
-  'backup.interval': { kind: 'text', name: t('Back up every'), about: t('Such as 24h or 7d. Empty is never.') },
+  'backup.interval': { kind: 'text', example: '24h', name: t('Back up every'), about: t('Such as 24h or 7d. Empty is never.') },
   'backup.keep': { kind: 'number', name: t('Backups to keep'), about: t('Older ones are removed.') },
   'backup.dir': { kind: 'text', name: t('Backup folder'), about: t('Best on another disk.') },
 }
@@ -71,14 +72,14 @@ async function save(key, value) {
  * @param {Value | undefined} value
  */
 function control(key, value) {
-  const { kind, name, unit: [size, unit] = [1, ''] } = SETTINGS[key]
+  const { kind, name, example, unit: [size, unit] = [1, ''] } = SETTINGS[key]
   if (Array.isArray(kind)) return segments(name, kind, String(value).toLowerCase(), chosen => save(key, chosen))
   if (kind === 'switch') {
     /** @type {HTMLInputElement} */
     const box = checkbox(name, async on => await save(key, on) || (box.checked = !on), { role: 'switch', checked: value === true })
     return box
   }
-  const named = { 'aria-label': name, 'data-key': key, spellcheck: 'false' }
+  const named = { 'aria-label': name, 'data-key': key, spellcheck: 'false', placeholder: example && t('For example: {text}', { text: example }) }
   const items = [value ?? []].flat()
   const field = kind === 'list' ? h('textarea', { ...named, rows: Math.max(items.length, 2) }) : h('input', { ...named, type: kind, min: 0, step: 'any' })
   field.value = kind === 'number' && value !== undefined ? String(Number(value) / size) : items.join('\n')

@@ -78,9 +78,7 @@ export function drawStep(step, session, open) {
     if (details.open || current().query.call === step.event.call) note({ call: details.open ? step.event.call : '' })
   })
   const picture = tone === 'bad' ? 'block' : tone === 'warn' ? 'question' : KINDS[data.kind] ?? 'dot'
-  const element = line(time, `${tone ?? (step.changed > 0 ? 'accent' : '')} ${step.event.subagent && 'nested'}`, picture, details)
-  element.id = `step-${step.event.seq}`
-  return element
+  return line(time, `${tone ?? (step.changed > 0 ? 'accent' : '')} ${step.event.subagent && 'nested'}`, picture, details)
 }
 
 /** @param {Record<string, any>} call */
