@@ -122,11 +122,16 @@ func (p Patient) history(in *Inspection, host string) error {
 	}
 	// An import can bury the last hook under any number of events, so the search widens until it finds one.
 	filter := projections.Filter{Host: host}
-	for _, limit := range []int{recentEvents, 50 * recentEvents, 0} {
+	types, limits := []string{"session", "turn", "call"}, []int{recentEvents, 50 * recentEvents, 0}
+	if p.Verify == nil { // a quick look goes by the events that no import makes
+		types = []string{string(events.TypeSessionStarted), string(events.TypeTurnStarted), string(events.TypeTurnEnded), string(events.TypeCallFinished)}
+		limits = []int{1}
+	}
+	for _, limit := range limits {
 		if fired != 0 {
 			break
 		}
-		if _, err := p.Views.Log(&projections.LogQuery{Filter: filter, Types: []string{"session", "turn", "call"}}, limit, visit); err != nil {
+		if _, err := p.Views.Log(&projections.LogQuery{Filter: filter, Types: types}, limit, visit); err != nil {
 			return err
 		}
 	}
