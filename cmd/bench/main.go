@@ -51,6 +51,7 @@ func rows() []row {
 		{"team", teamRow},
 		{"team-many", manyMachinesRow},
 		{"size", sizeRow},
+		{"page", pageRow},
 	}
 }
 

@@ -119,15 +119,19 @@ func pointsVerb(c *context) *cli.Command {
 		if c.bar.Clear(); err != nil {
 			return err
 		}
-		if c.json {
-			for i := range found {
-				c.print(newPointJSON(&found[i]))
-			}
-			return nil
-		}
 		calls, err := c.views.CallsAround(found)
 		if err != nil {
 			return err
+		}
+		if c.json {
+			for i := range found {
+				c.print(struct {
+					*pointJSON
+					Tool    events.Text `json:"tool,omitempty"`
+					Command events.Text `json:"command,omitempty"`
+				}{newPointJSON(&found[i]), events.Text(calls[i].Tool), events.Text(calls[i].Text())})
+			}
+			return nil
 		}
 		c.printPoints(found, calls)
 		if len(found) == 0 {
