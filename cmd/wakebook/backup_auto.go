@@ -21,9 +21,10 @@ func backUp(j *journal.Journal, s policy.Backup, config string, shutdown bool) e
 }
 
 type backupStatusJSON struct {
-	Latest  *events.Time `json:"latest,omitempty"`
-	Path    events.Text  `json:"path,omitempty"`
-	Failure *failureJSON `json:"failure,omitempty"` // since the latest
+	Latest   *events.Time `json:"latest,omitempty"`
+	Path     events.Text  `json:"path,omitempty"`
+	Warnings int          `json:"warnings,omitempty"`
+	Failure  *failureJSON `json:"failure,omitempty"` // since the latest
 }
 
 // backupStatus tells of the latest backup, and of a failure since. It returns nothing if none was ever tried.
@@ -34,7 +35,8 @@ func (c *context) backupStatus(*here) (json any, row []ui.Cell) {
 		// The rest of the status has reported what is wrong with the projections.
 		_, _ = c.views.Log(&projections.LogQuery{Types: []string{string(t)}}, 1, func(e *events.Event, _ *journal.Record) error {
 			if t == events.TypeBackupCreated {
-				created, out.Latest, out.Path = e.Seq, new(e.Time), events.Text(payload[events.BackupCreated](e).File)
+				made := payload[events.BackupCreated](e)
+				created, out.Latest, out.Path, out.Warnings = e.Seq, new(e.Time), events.Text(made.File), made.Warnings
 			} else if e.Seq > created {
 				out.Failure = &failureJSON{e.Time, events.Text(payload[events.BackupFailed](e).Error)}
 			}
@@ -45,6 +47,8 @@ func (c *context) backupStatus(*here) (json any, row []ui.Cell) {
 	switch {
 	case out.Failure != nil:
 		return out, []ui.Cell{label, ui.Red.Of("failed at " + clock(out.Failure.Time) + ": " + string(out.Failure.Error))}
+	case out.Warnings > 0: // nobody has seen those of an automatic backup
+		return out, []ui.Cell{label, ui.Yellow.Of(clock(*out.Latest) + ", in " + string(out.Path) + `, with ` + ui.Count(out.Warnings, "warning") + `; see "wakebook backup verify"`)}
 	case out.Latest != nil:
 		return out, []ui.Cell{label, ui.Plain.Of(clock(*out.Latest) + ", in " + string(out.Path))}
 	}

@@ -122,14 +122,14 @@ func (c Create) write(j *journal.Journal, dir string) (*Created, error) {
 	if err := disk.MakeDir(dir); err != nil {
 		return nil, err
 	}
-	origin, err := originOf(j)
+	id, err := ensureIdentity(j)
 	if err != nil {
 		return nil, err
 	}
-	done := &Created{Backup: Backup{Manifest: &Manifest{SchemaVersion: Version, CreatedAt: time.Now().UTC().Truncate(time.Millisecond), Trigger: c.Trigger, Origin: origin}}}
-	done.Path = filepath.Join(dir, fileName(origin, done.CreatedAt))
+	done := &Created{Backup: Backup{Manifest: &Manifest{SchemaVersion: Version, CreatedAt: time.Now().UTC().Truncate(time.Millisecond), Trigger: c.Trigger, Origin: id.origin}}}
+	done.Path = filepath.Join(dir, id.fileName(done.CreatedAt))
 
-	unfinished := filepath.Join(dir, prefix+storeTag(origin))
+	unfinished := filepath.Join(dir, prefix+id.tag)
 	disk.RemoveTemps(unfinished)
 	f, err := os.CreateTemp(dir, filepath.Base(unfinished)+".*"+disk.TempSuffix)
 	if err != nil {
@@ -153,13 +153,13 @@ func (c Create) write(j *journal.Journal, dir string) (*Created, error) {
 	return done, publish(dir, filepath.Base(f.Name()), filepath.Base(done.Path))
 }
 
-// originOf returns the name under which a store seals, which it gets with its first seal.
-func originOf(j *journal.Journal) (string, error) {
-	if origin := knownOrigin(j); origin != "" {
-		return origin, nil
+// ensureIdentity seals a store that has no identity yet.
+func ensureIdentity(j *journal.Journal) (identity, error) {
+	if id := identify(j); id.tag != "" {
+		return id, nil
 	}
-	seal, err := j.Seal()
-	return seal.Origin, err
+	_, err := j.Seal()
+	return identify(j), err
 }
 
 func publish(dir, from, to string) error {

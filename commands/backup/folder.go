@@ -20,23 +20,28 @@ const (
 	prefix     = "wakebook-backup-"
 	timeLayout = "20060102T150405.000Z"
 	extension  = ".zip"
-	tagLength  = 8
 )
 
-func fileName(origin string, at time.Time) string {
-	return prefix + at.UTC().Format(timeLayout) + "-" + storeTag(origin) + extension
+// identity tells one store's backups from another's. The origin alone would not do: a store that
+// was restored on another machine shares that with the one it came from, but signs with a key of its own.
+type identity struct {
+	origin string
+	tag    string // the ID of the signing key
 }
 
-func storeTag(origin string) string { return strings.ToLower(origin[max(len(origin)-tagLength, 0):]) }
-
-// knownOrigin returns the name under which a store seals, or "" before its first seal.
-func knownOrigin(j *journal.Journal) string {
+// identify returns the zero identity before a store's first seal.
+func identify(j *journal.Journal) identity {
 	keys, _ := j.PublicKeys() // a seal says what is wrong with them
 	if len(keys) == 0 {
-		return ""
+		return identity{}
 	}
-	origin, _, _ := strings.Cut(keys[0], "+")
-	return origin
+	origin, rest, _ := strings.Cut(keys[len(keys)-1], "+")
+	tag, _, _ := strings.Cut(rest, "+")
+	return identity{origin, tag}
+}
+
+func (id identity) fileName(at time.Time) string {
+	return prefix + at.UTC().Format(timeLayout) + "-" + id.tag + extension
 }
 
 // named is a file that has a backup's name.
@@ -96,7 +101,8 @@ func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
 		done.Notes = append(done.Notes, "nothing was pruned: "+err.Error())
 		return
 	}
-	older = slices.DeleteFunc(older, func(n named) bool { return n.path == done.Path || n.tag != storeTag(done.Origin) })
+	tag := identify(j).tag
+	older = slices.DeleteFunc(older, func(n named) bool { return n.path == done.Path || n.tag != tag })
 	if len(older) < keep {
 		return
 	}

@@ -107,7 +107,7 @@ func tryLock(path string) (disk.Unlock, error) {
 // latest returns when this store's newest backup in dir was made, or the zero time.
 func latest(j *journal.Journal, dir string) time.Time {
 	found, _ := scan(dir) // the backup that is then tried says what is wrong
-	tag, now := storeTag(knownOrigin(j)), time.Now()
+	tag, now := identify(j).tag, time.Now()
 	for _, n := range found {
 		if n.tag == tag && !n.at.After(now) {
 			return n.at

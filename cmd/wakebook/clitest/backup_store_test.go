@@ -172,3 +172,35 @@ func TestAnAgentMayOnlyLookAtBackups(t *testing.T) {
 		r.exits(code, "guard", "check", "wakebook backup "+command)
 	}
 }
+
+func TestARestoredStoreLeavesTheBackupsOfTheOneItCameFrom(t *testing.T) {
+	old := newRig(t)
+	old.settings("backup: {keep: 1, interval: 1d, dir: '" + filepath.Join(old.base, "shared") + "'}")
+	theirs := old.backUp().Path
+	r := old.restoredRig(theirs)
+	first := r.backUp("--if-due")
+	if first.Path == "" || !exists(theirs) {
+		t.Fatalf("it took the other store's backup for its own: %+v", first)
+	}
+	if got := old.backUp().Pruned; !reflect.DeepEqual(got, []string{theirs}) {
+		t.Errorf("the old store pruned %v", got)
+	}
+	if got := r.backUp().Pruned; !reflect.DeepEqual(got, []string{first.Path}) {
+		t.Errorf("the restored store pruned %v", got)
+	}
+}
+
+func TestStatusTellsOfTheLatestBackup(t *testing.T) {
+	r := newRig(t)
+	r.write(filepath.Join(r.home, ".codex", "sessions", "auth.json"), "left out")
+	made := r.backUp()
+	wantIn(t, r.run("status"), made.Path, "1 warning")
+	wantIn(t, r.run("status", "--json"), `"warnings":1`)
+	r.exits(4, "backup", "create", "--to", made.Path)
+	wantIn(t, r.run("status"), "failed at", "is not a folder")
+	r.remove(filepath.Join(r.home, ".codex"))
+	made = r.backUp()
+	if status := r.run("status"); !strings.Contains(status, made.Path) || strings.Contains(status, "failed at") || strings.Contains(status, "1 warning") {
+		t.Errorf("status is %s", status)
+	}
+}
