@@ -94,11 +94,11 @@ func FuzzMessage(f *testing.F) {
 
 func TestServerNamesHoldNoCredentials(t *testing.T) {
 	for server, want := range map[string]string{
-		"n1":                                  "nats://n1",
-		" tls://u:walnut@n1:1 , walnut@n2:2,": "tls://n1:1,nats://n2:2",
-		"nats://u:wal/nut@n1":                 "",
-		"nats://wal#nut@n1":                   "",
-		"https://n1":                          "",
+		"n1":                                 "nats://n1",
+		"tls://u:walnut@n1:1 , walnut@n2:2,": "tls://n1:1,nats://n2:2",
+		"nats://u:wal/nut@n1":                "",
+		"nats://wal#nut@n1":                  "",
+		"https://n1":                         "",
 	} {
 		_, err := parseServers(server)
 		if got := ServerName(policy.Team{Server: server}); got != want || (err != nil) != (want == "") || err != nil && strings.Contains(err.Error(), "wal") {

@@ -2,6 +2,7 @@ package clitest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"wakebook/events"
+	"wakebook/journal"
 )
 
 // rewriteHistory makes a longer journal with other events, which verifies under the same key.
@@ -325,4 +329,18 @@ func TestAStreamThatWillNotDoIsNamed(t *testing.T) {
 	if sent := alice.push(); sent.Through != len(alice.log()) || !slices.ContainsFunc(alice.log(), func(e event) bool { return e.Type == "team.joined" }) {
 		t.Errorf("the push sent %+v", sent)
 	}
+}
+
+func TestTheLargestEventNeedsTheDocumentedPayloadLimit(t *testing.T) {
+	small, large := newTeam(t, 1), scratchTeam(t, 1, "max_payload: 2MB")
+	alice, noise := small.member("alice"), make([]byte, events.MaxRecord-100)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // never fails
+	j, err := journal.Open(alice.store)
+	must(t, err)
+	must(t, j.Append(events.New(events.Origin{}, events.EventErased{Row: noise})))
+	wantIn(t, alice.exits(1, "team", "push").stderr, "too large", "max_payload")
+	alice.push("--server", large.urls)
+	reader := large.member("reader")
+	reader.pull("alice ok")
+	reader.wantMirrors(alice)
 }
