@@ -28,8 +28,10 @@ func (f *forgetting) aim(asked Forget) (err error) {
 	if err != nil || !f.j.Exists() {
 		return err
 	}
-	if f.stubs, err = newStubber(f.j, f.target); err != nil || asked.Path != "" {
+	if f.stubs, err = newStubber(f.j, f.target); err != nil {
 		return err
+	} else if asked.Path != "" {
+		return f.noteBackupsOfRetained()
 	}
 	var first uint64
 	r := f.j.Reader()
