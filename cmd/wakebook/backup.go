@@ -51,7 +51,7 @@ type backupJSON struct {
 }
 
 func newBackupJSON(b backup.Backup) backupJSON {
-	return backupJSON{events.Text(b.Path), b.CreatedAt, b.Trigger, b.Size, len(b.Files), b.Bytes(), b.Events, list(b.Warnings)}
+	return backupJSON{events.Text(b.Path), b.CreatedAt, b.Trigger, b.Size, b.Count, b.Bytes, b.Events, list(b.Warnings)}
 }
 
 func backupSites() ([]sessions.Site, error) {
@@ -71,7 +71,7 @@ func backupFailure(err error) error {
 }
 
 func backupContents(m *backup.Manifest) string {
-	return ui.Count(len(m.Files), "file") + " (" + ui.Bytes(m.Bytes()) + ") and " + ui.Count(m.Events, "event")
+	return ui.Count(m.Count, "file") + " (" + ui.Bytes(m.Bytes) + ") and " + ui.Count(m.Events, "event")
 }
 
 // warnAll shows the first few of what may be thousands.
@@ -164,7 +164,7 @@ func (c *context) listBackups(ctx *cli.Context) error {
 			return
 		}
 		rows = append(rows, []ui.Cell{
-			ui.Dim.Of(clock(events.TimeOf(b.CreatedAt))), ui.Plain.Of(b.Trigger), ui.Plain.Of(ui.Bytes(b.Size)), ui.Figure(len(b.Files)), ui.Figure(b.Events),
+			ui.Dim.Of(clock(events.TimeOf(b.CreatedAt))), ui.Plain.Of(b.Trigger), ui.Plain.Of(ui.Bytes(b.Size)), ui.Figure(b.Count), ui.Figure(b.Events),
 			ui.Plain.Of(b.Path), ui.Red.Of(phrase(string(out.Problem), when(b.JournalDamaged, "its journal was damaged"))),
 		})
 	})

@@ -2,12 +2,12 @@ package backup
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,8 +43,11 @@ func TestASessionThatItsHostMovesMeanwhileIsFound(t *testing.T) {
 	}
 	done, err := Create{Settings: policy.Default().Backup, Sites: []sessions.Site{{Layout: codex.Host{}, Dir: home}}, Progress: archive}.Run(newStore(t))
 	must(t, err)
-	if !slices.ContainsFunc(done.Files, func(e zipfile.Entry) bool { return e.Path == "hosts/codex/archived_sessions/b.jsonl" }) {
-		t.Errorf("the backup has %v", done.Files)
+	a, err := open(done.Path)
+	must(t, err)
+	defer a.Close()
+	if !a.Has("hosts/codex/archived_sessions/b.jsonl") || len(a.Warnings) != 1 {
+		t.Errorf("the backup has %v, and warns of %q", a.Files, a.Warnings)
 	}
 }
 
@@ -96,14 +99,23 @@ func FuzzNames(f *testing.F) {
 
 func FuzzManifest(f *testing.F) {
 	f.Add([]byte(`{"schemaVersion":1,"createdAt":"2026-01-02T03:04:05Z","forgotten":["s"],"files":[{"path":"a","size":1,"sha256":"00"},{"path":"b"}]}`))
+	f.Add([]byte(`{"Files":[{"path":"a"}],"later":{"files":[]},"schemaVersion":1} `))
+	f.Add([]byte(`{"schemaVersion":1,"files":[{"path":"a"}]}{}`))
+	f.Add([]byte(`{"schemaVersion":1,"files":[{"path":"a"}]`))
+	read := func(text []byte) (*Manifest, error) {
+		return readManifest(bytes.NewReader(text), 0, func(e zipfile.Entry) (zipfile.Entry, error) { return e, nil })
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		m, err := parseManifest(text)
+		m, err := read(text)
 		if err != nil || m.write(io.Discard) != nil {
 			return
 		}
+		if !json.Valid(bytes.TrimPrefix(text, []byte(bom))) {
+			t.Errorf("%s passed for JSON", text)
+		}
 		var again bytes.Buffer
 		must(t, m.write(&again))
-		if back, err := parseManifest(again.Bytes()); err != nil || !reflect.DeepEqual(back.Files, m.Files) {
+		if back, err := read(append([]byte(bom), again.Bytes()...)); err != nil || !reflect.DeepEqual(back.Files, m.Files) {
 			t.Errorf("%s does not read back: %v", &again, err)
 		}
 	})

@@ -75,7 +75,7 @@ func (c Create) Run(j *journal.Journal) (*Created, error) {
 		madeStamp.set(j, done.CreatedAt)
 	}
 	done.record(j, events.BackupCreated{
-		File: events.Redact(done.Path), Trigger: c.Trigger, Through: done.Events, Files: len(done.Files), Bytes: done.Size, Warnings: len(done.Warnings),
+		File: events.Redact(done.Path), Trigger: c.Trigger, Through: done.Events, Files: done.Count, Bytes: done.Size, Warnings: len(done.Warnings),
 	})
 	done.prune(j, c.Settings.Keep, c.Progress)
 	return done, nil

@@ -4,8 +4,11 @@
 package backup
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -33,6 +36,7 @@ const (
 const (
 	maxFiles    = 500_000
 	maxManifest = 256 << 20
+	bom         = "\ufeff"
 )
 
 // What can set off a backup.
@@ -53,15 +57,10 @@ type Manifest struct {
 	JournalDamaged bool            `json:"journalDamaged,omitempty"`
 	Forgotten      []string        `json:"forgotten,omitempty"` // erased sessions whose logs are among the files
 	Warnings       []events.Text   `json:"warnings,omitempty"`
-	Files          []zipfile.Entry `json:"files,omitempty"`
-}
+	Files          []zipfile.Entry `json:"files,omitempty"` // may be very many, so they are let go once they have been checked
 
-// Bytes returns the size of the files once they are unpacked.
-func (m *Manifest) Bytes() (total int64) {
-	for _, e := range m.Files {
-		total += e.Size
-	}
-	return total
+	Count int   `json:"-"` // of the files
+	Bytes int64 `json:"-"` // their size once they are unpacked
 }
 
 // write encodes the files one at a time, a line each, since there may be very many.
@@ -90,31 +89,84 @@ func (m *Manifest) write(w io.Writer) error {
 	return err
 }
 
-func parseManifest(text []byte) (*Manifest, error) {
-	malformed := func(why any) error {
-		return &zipfile.Damage{Fault: zipfile.Malformed, Entry: manifestName, Problem: fmt.Sprint("is not a backup's manifest: ", why)}
+// readManifest decodes the files one at a time, and keeps what find makes of each. It expects about so many.
+func readManifest(r io.Reader, expect int, find func(zipfile.Entry) (zipfile.Entry, error)) (*Manifest, error) {
+	m := &Manifest{Files: make([]zipfile.Entry, 0, expect)}
+	in := bufio.NewReader(r)
+	if start, _ := in.Peek(len(bom)); string(start) == bom {
+		_, _ = in.Discard(len(bom))
 	}
-	m := new(Manifest)
-	err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), m)
-	switch {
-	case m.SchemaVersion > Version: // whose fields may have other types
+	err := m.decode(json.NewDecoder(in), find)
+	if m.SchemaVersion > Version { // whose fields may have other types
 		return nil, fmt.Errorf("the backup was %w: it has version %d and this build reads version %d; upgrade wakebook", journal.ErrNewerFormat, m.SchemaVersion, Version)
-	case err != nil:
-		return nil, malformed(err)
-	case m.SchemaVersion < 1 || len(m.Files) == 0:
-		return nil, malformed("it lacks schemaVersion or files")
 	}
-	for _, e := range m.Files {
-		if _, ok := localName(e.Path); !ok {
-			return nil, &zipfile.Damage{Fault: zipfile.Unsafe, Entry: e.Path, Problem: "has a path that could lead out of the folder it is restored to"}
-		}
+	if err == nil && (m.SchemaVersion < 1 || len(m.Files) == 0) {
+		err = errors.New("it lacks schemaVersion or files")
+	}
+	if _, named := errors.AsType[*zipfile.Damage](err); named {
+		return nil, err
+	} else if err != nil {
+		return nil, &zipfile.Damage{Fault: zipfile.Malformed, Entry: manifestName, Problem: fmt.Sprint("is not a backup's manifest: ", err)}
 	}
 	return m, nil
+}
+
+func (m *Manifest) decode(in *json.Decoder, find func(zipfile.Entry) (zipfile.Entry, error)) error {
+	row := func() error {
+		var e zipfile.Entry
+		if err := in.Decode(&e); err != nil {
+			return err
+		}
+		if _, ok := localName(e.Path); !ok {
+			return &zipfile.Damage{Fault: zipfile.Unsafe, Entry: e.Path, Problem: "has a path that could lead out of the folder it is restored to"}
+		}
+		e, err := find(e)
+		m.Files, m.Count, m.Bytes = append(m.Files, e), m.Count+1, m.Bytes+e.Size
+		return err
+	}
+	err := eachMember(in, '{', func() error {
+		token, err := in.Token()
+		if err != nil {
+			return err
+		}
+		key, _ := token.(string)
+		if strings.EqualFold(key, "files") { // as Unmarshal would match it
+			return eachMember(in, '[', row)
+		}
+		var value json.RawMessage
+		if err := in.Decode(&value); err != nil {
+			return err
+		}
+		member, err := json.Marshal(map[string]json.RawMessage{key: value})
+		return cmp.Or(err, json.Unmarshal(member, m))
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := in.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("there is text after its end")
+	}
+	return nil
+}
+
+// eachMember goes through the object or array that comes next. Each call of read takes one member.
+func eachMember(in *json.Decoder, open json.Delim, read func() error) error {
+	if token, err := in.Token(); err != nil || token != open {
+		return cmp.Or(err, fmt.Errorf("%s is missing", open))
+	}
+	for in.More() {
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	_, err := in.Token()
+	return err
 }
 
 // entryName spells a slash-separated name so that every system can unpack it.
 func entryName(name string) string {
 	var b strings.Builder
+	b.Grow(len(name))
 	for len(name) > 0 {
 		r, n := utf8.DecodeRuneInString(name)
 		if r == '%' || zipfile.UnsafeRune(r) {

@@ -49,7 +49,7 @@ func (r Restore) Run() (*Restored, error) {
 		return nil, err
 	}
 	defer a.Close()
-	if err := r.checkSpace(a.Bytes()); err != nil {
+	if err := r.checkSpace(a.Bytes); err != nil {
 		return nil, err
 	}
 	if err := a.checkHashes(r.Progress); err != nil {
@@ -127,7 +127,7 @@ func (r Restore) restore(a *archive, done *Restored) error {
 	if err := os.RemoveAll(tree); err != nil { // which a killed restore has left
 		return err
 	}
-	if err := a.unpack(tree, a.Files, &meter{step: "restoring", tell: r.Progress, total: a.Bytes()}, !disk.CanSyncAll); err != nil {
+	if err := a.unpack(tree, a.Files, &meter{step: "restoring", tell: r.Progress, total: a.Bytes}, !disk.CanSyncAll); err != nil {
 		return err
 	}
 	j, err := a.checkJournal(tree)

@@ -26,22 +26,34 @@ func open(file string) (*archive, error) {
 		return nil, err
 	}
 	a := &archive{Reader: r}
-	text, err := r.ReadFile(manifestName, maxManifest)
-	if err == nil {
-		a.Manifest, err = parseManifest(text)
-	}
-	if err == nil {
+	if a.Manifest, err = manifestOf(r); err == nil {
 		err = r.Match(a.Files, manifestName)
 	}
 	if err != nil {
-		r.Close()
+		a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
+func manifestOf(r *zipfile.Reader) (*Manifest, error) {
+	text, feed := io.Pipe()
+	go func() { feed.CloseWithError(r.CopyFile(feed, manifestName, maxManifest)) }()
+	m, err := readManifest(text, r.Len(), r.Find)
+	_, unread := io.Copy(io.Discard, text) // what is wrong with the entry explains what is wrong with its text
+	return m, cmp.Or(unread, err)
+}
+
+// Close lets go of the list of files, and leaves the rest of the manifest.
+func (a *archive) Close() {
+	if a.Manifest != nil {
+		a.Files = nil
+	}
+	_ = a.Reader.Close() // it was only read
+}
+
 func (a *archive) checkHashes(progress Progress) error {
-	m := &meter{step: "verifying", tell: progress, total: a.Bytes()}
+	m := &meter{step: "verifying", tell: progress, total: a.Bytes}
 	return zipfile.Each(a.Files, func(e zipfile.Entry) error { return a.Copy(m, e) })
 }
 
@@ -76,11 +88,13 @@ func (a *archive) checkJournalAside() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	files := slices.DeleteFunc(slices.Clone(a.Files), func(e zipfile.Entry) bool {
+	var files []zipfile.Entry
+	for _, e := range a.Files {
 		rest, inStore := strings.CutPrefix(e.Path, storeFolder+"/")
-		top, _, _ := strings.Cut(rest, "/")
-		return !inStore || !slices.Contains([]string{"format", "journal", "seals", "keys"}, top)
-	})
+		if top, _, _ := strings.Cut(rest, "/"); inStore && slices.Contains([]string{"format", "journal", "seals", "keys"}, top) {
+			files = append(files, e)
+		}
+	}
 	if err := a.unpack(dir, files, io.Discard, false); err != nil {
 		return err
 	}
@@ -125,7 +139,7 @@ func (a *archive) checkJournal(dir string) (*journal.Journal, error) {
 // unpack writes the files beneath dir, which is ours alone, and shows their bytes to watch.
 func (a *archive) unpack(dir string, files []zipfile.Entry, watch io.Writer, sync bool) error {
 	return zipfile.Each(files, func(e zipfile.Entry) error {
-		name, _ := localName(e.Path) // parseManifest has checked it
+		name, _ := localName(e.Path) // readManifest has checked it
 		name = filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(name), disk.DirMode); err != nil {
 			return err

@@ -1,7 +1,6 @@
 package zipfile
 
 import (
-	"archive/zip"
 	"cmp"
 	"encoding/binary"
 	"math"
@@ -21,39 +20,33 @@ const (
 // only the directory, so without this a tool that streams could be shown other
 // files, and entries that overlap could expand without bound.
 func (r *Reader) checkLayout() error {
-	type placed struct {
-		*zip.File
-		data int64
-	}
-	files := make([]placed, len(r.files))
-	for i, f := range r.files {
-		data, err := f.DataOffset()
-		if err != nil || f.CompressedSize64 > uint64(math.MaxInt64-data) {
-			return blame(err, &Damage{Malformed, f.Name, "has a bad header"})
+	files := make([]*file, len(r.files))
+	for i := range r.files {
+		if files[i] = &r.files[i]; files[i].data < 0 {
+			return &Damage{Malformed, files[i].name, "has a bad header"}
 		}
-		files[i] = placed{f, data}
 	}
-	slices.SortFunc(files, func(a, b placed) int { return cmp.Compare(a.data, b.data) })
+	slices.SortFunc(files, func(a, b *file) int { return cmp.Compare(a.data, b.data) })
 
 	le := binary.LittleEndian
 	var at int64
 	var b []byte
 	for _, f := range files {
-		b = slices.Grow(b[:0], localSize+len(f.Name))[:localSize+len(f.Name)]
+		b = slices.Grow(b[:0], localSize+len(f.name))[:localSize+len(f.name)]
 		_, err := r.src.ReadAt(b, at)
 		if err != nil || string(b[:4]) != localMagic || at+localSize+int64(le.Uint16(b[26:]))+int64(le.Uint16(b[28:])) != f.data {
-			return blame(err, &Damage{Malformed, f.Name, "does not start where the entry before it ends"})
+			return blame(err, &Damage{Malformed, f.name, "does not start where the entry before it ends"})
 		}
-		agrees := le.Uint16(b[6:]) == f.Flags && le.Uint16(b[8:]) == f.Method && int(le.Uint16(b[26:])) == len(f.Name) && string(b[localSize:]) == f.Name
-		at = f.data + int64(f.CompressedSize64)
-		if f.Flags&flagDescriptor == 0 {
-			agrees = agrees && le.Uint32(b[14:]) == f.CRC32 && sameSize(le.Uint32(b[18:]), f.CompressedSize64) && sameSize(le.Uint32(b[22:]), f.UncompressedSize64)
+		agrees := le.Uint16(b[6:]) == f.flags && le.Uint16(b[8:]) == f.method && int(le.Uint16(b[26:])) == len(f.name) && string(b[localSize:]) == f.name
+		at = f.data + int64(f.packed)
+		if f.flags&flagDescriptor == 0 {
+			agrees = agrees && le.Uint32(b[14:]) == f.crc && sameSize(le.Uint32(b[18:]), f.packed) && sameSize(le.Uint32(b[22:]), f.size)
 		} else {
-			n := r.descriptorSize(f.File, at)
+			n := r.descriptorSize(f, at)
 			agrees, at = agrees && n > 0, at+n
 		}
 		if !agrees {
-			return &Damage{Malformed, f.Name, "has a header that disagrees with the directory"}
+			return &Damage{Malformed, f.name, "has a header that disagrees with the directory"}
 		}
 	}
 	var magic [4]byte
@@ -69,13 +62,13 @@ func sameSize(local uint32, size uint64) bool {
 }
 
 // descriptorSize returns the length of f's data descriptor at the offset, or 0 if it is not there.
-func (r *Reader) descriptorSize(f *zip.File, at int64) int64 {
+func (r *Reader) descriptorSize(f *file, at int64) int64 {
 	var got [26]byte
 	_, _ = r.src.ReadAt(got[:], at) // what is not read does not match
 	le := binary.LittleEndian
-	start := slices.Clip(le.AppendUint32([]byte(descriptorMagic), f.CRC32))
-	narrow := le.AppendUint32(le.AppendUint32(start, uint32(f.CompressedSize64)), uint32(f.UncompressedSize64))
-	wide := le.AppendUint64(le.AppendUint64(start, f.CompressedSize64), f.UncompressedSize64)
+	start := slices.Clip(le.AppendUint32([]byte(descriptorMagic), f.crc))
+	narrow := le.AppendUint32(le.AppendUint32(start, uint32(f.packed)), uint32(f.size))
+	wide := le.AppendUint64(le.AppendUint64(start, f.packed), f.size)
 	for _, want := range [][]byte{narrow, wide} {
 		if string(got[:len(want)+2]) == string(want)+"PK" {
 			return int64(len(want))

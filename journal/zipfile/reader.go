@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/flate"
@@ -29,8 +30,17 @@ import (
 type Reader struct {
 	src    io.ReaderAt
 	closer io.Closer
-	files  []*zip.File
-	byPath map[string]*zip.File
+	files  []file // by name
+}
+
+// file is what is kept of a zip.File, which with its copies of the name takes several times the memory.
+type file struct {
+	name          string
+	data          int64 // where the packed bytes start; negative if the entry's own header is bad
+	packed, size  uint64
+	modified      int64
+	crc           uint32
+	flags, method uint16
 }
 
 // Open opens the ZIP file at name. Here and in every method, a fault of the file is a *Damage.
@@ -61,25 +71,42 @@ func NewReader(src io.ReaderAt, size int64) (*Reader, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, blame(err, &Damage{Fault: Malformed, Problem: "not a ZIP file, or one that is cut short"})
 	}
-	r := &Reader{src: src, files: z.File, byPath: make(map[string]*zip.File, len(z.File))}
-	for _, f := range z.File {
+	r := &Reader{src: src, files: make([]file, len(z.File))}
+	for i, f := range z.File {
 		name, folder := strings.CutSuffix(f.Name, "/")
 		switch {
 		case !SafePath(name):
 			return nil, &Damage{Unsafe, f.Name, "has a path that could lead out of the folder it is unpacked in"}
 		case !folder && !f.Mode().IsRegular(), folder && (f.UncompressedSize64 > 0 || f.Mode().Type() != fs.ModeDir):
 			return nil, &Damage{Unsafe, f.Name, "is not a plain file"}
-		case r.byPath[f.Name] != nil:
-			return nil, &Damage{Duplicate, f.Name, "is there twice"}
 		}
-		r.byPath[f.Name] = f
+		data, err := f.DataOffset()
+		if unreadable(err) {
+			return nil, err
+		} else if err != nil || f.CompressedSize64 > uint64(math.MaxInt64-data) {
+			data = -1
+		}
+		r.files[i] = file{f.Name, data, f.CompressedSize64, f.UncompressedSize64, f.Modified.Unix(), f.CRC32, f.Flags, f.Method}
+		z.File[i] = nil
+	}
+	slices.SortFunc(r.files, func(a, b file) int { return strings.Compare(a.name, b.name) })
+	for i := 1; i < len(r.files); i++ {
+		if r.files[i].name == r.files[i-1].name {
+			return nil, &Damage{Duplicate, r.files[i].name, "is there twice"}
+		}
 	}
 	return r, nil
 }
 
-// blame returns d, unless err is the system's and so says nothing about the file.
+// unreadable reports whether err is the system's, and so says nothing about the file.
+func unreadable(err error) bool {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	return ok && failed.Op == "read"
+}
+
+// blame returns d, unless the file could not be read.
 func blame(err error, d *Damage) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "read" {
+	if unreadable(err) {
 		return err
 	}
 	return d
@@ -93,77 +120,109 @@ func (r *Reader) Close() error {
 	return r.closer.Close()
 }
 
+// Len returns the number of entries.
+func (r *Reader) Len() int { return len(r.files) }
+
+// lookup returns nil if there is no entry at path.
+func (r *Reader) lookup(path string) *file {
+	if i, ok := slices.BinarySearchFunc(r.files, path, func(f file, path string) int { return strings.Compare(f.name, path) }); ok {
+		return &r.files[i]
+	}
+	return nil
+}
+
 // Has reports whether there is an entry at path.
-func (r *Reader) Has(path string) bool { return r.byPath[path] != nil }
+func (r *Reader) Has(path string) bool { return r.lookup(path) != nil }
 
 // Modified returns the time that the ZIP file gives an entry. No hash covers it.
 func (r *Reader) Modified(path string) time.Time {
-	if f := r.byPath[path]; f != nil {
-		return f.Modified
+	if f := r.lookup(path); f != nil {
+		return time.Unix(f.modified, 0)
 	}
 	return time.Time{}
 }
 
-// ReadFile returns an entry that no manifest lists, such as the manifest, unless it is larger than limit.
-func (r *Reader) ReadFile(path string, limit int64) ([]byte, error) {
-	f := r.byPath[path]
+// CopyFile expands an entry that no manifest lists, such as the manifest, unless it is larger than limit.
+func (r *Reader) CopyFile(w io.Writer, path string, limit int64) error {
+	f := r.lookup(path)
 	if f == nil {
-		return nil, &Damage{Missing, path, "is missing"}
+		return &Damage{Missing, path, "is missing"}
 	}
-	if f.UncompressedSize64 > uint64(limit) {
-		return nil, &Damage{Oversized, path, fmt.Sprintf("is larger than the limit of %d bytes", limit)}
+	if f.size > uint64(limit) {
+		return &Damage{Oversized, path, fmt.Sprintf("is larger than the limit of %d bytes", limit)}
 	}
+	return r.inflate(f, w)
+}
+
+// ReadFile is CopyFile into memory.
+func (r *Reader) ReadFile(path string, limit int64) ([]byte, error) {
 	var b bytes.Buffer
-	if err := r.inflate(f, &b); err != nil {
+	if err := r.CopyFile(&b, path, limit); err != nil {
 		return nil, err
 	}
 	return b.Bytes(), nil
+}
+
+// Find checks one row of a manifest as Match does, and returns it with a path that takes no memory of its own.
+func (r *Reader) Find(e Entry) (Entry, error) {
+	f, err := r.find(e)
+	if err == nil {
+		e.Path = f.name
+	}
+	return e, err
 }
 
 // Match checks, without expanding anything, that the file holds the listed
 // entries with their sizes, and besides them only the unlisted paths. Entries
 // for their folders, which other tools add, are let be.
 func (r *Reader) Match(listed []Entry, unlisted ...string) error {
-	expected := make(map[string]bool, len(listed))
+	expected := make(map[*file]bool, len(listed))
 	for _, name := range unlisted {
-		expected[name] = true
+		expected[r.lookup(name)] = true
 	}
 	for _, e := range listed {
-		if expected[e.Path] {
-			return &Damage{Duplicate, e.Path, "is in the manifest twice"}
-		}
-		if _, err := r.find(e); err != nil {
+		f, err := r.find(e)
+		if err != nil {
 			return err
 		}
-		expected[e.Path] = true
+		if expected[f] {
+			return &Damage{Duplicate, e.Path, "is in the manifest twice"}
+		}
+		expected[f] = true
 	}
+	folders := map[string]bool{}
 	for _, e := range listed {
-		for dir := path.Dir(e.Path); dir != "." && !expected[dir+"/"]; dir = path.Dir(dir) {
-			if expected[dir] {
+		for dir, ok := parent(e.Path); ok && !folders[dir]; dir, ok = parent(dir) {
+			if f := r.lookup(dir); f != nil && expected[f] {
 				return &Damage{Duplicate, dir, "is both a file and a folder"}
 			}
-			expected[dir+"/"] = true
+			folders[dir] = true
 		}
 	}
-	for _, f := range r.files {
-		if !expected[f.Name] {
-			return &Damage{Extra, f.Name, "is not in the manifest"}
+	for i, f := range r.files {
+		if dir, isFolder := strings.CutSuffix(f.name, "/"); !expected[&r.files[i]] && (!isFolder || !folders[dir]) {
+			return &Damage{Extra, f.name, "is not in the manifest"}
 		}
 	}
 	return r.checkLayout()
 }
 
-func (r *Reader) find(e Entry) (*zip.File, error) {
-	f := r.byPath[e.Path]
+func parent(name string) (string, bool) {
+	dir, _ := path.Split(name)
+	return strings.CutSuffix(dir, "/")
+}
+
+func (r *Reader) find(e Entry) (*file, error) {
+	f := r.lookup(e.Path)
 	switch {
 	case !SafePath(e.Path):
 		return nil, &Damage{Unsafe, e.Path, "has a path that could lead out of the folder it is unpacked in"}
 	case f == nil:
 		return nil, &Damage{Missing, e.Path, "is in the manifest, and missing"}
-	case e.Size < 0 || f.UncompressedSize64 > uint64(e.Size):
-		return nil, &Damage{Oversized, e.Path, fmt.Sprintf("has %d bytes, more than the %d declared", f.UncompressedSize64, e.Size)}
-	case f.UncompressedSize64 < uint64(e.Size):
-		return nil, &Damage{Changed, e.Path, fmt.Sprintf("has %d bytes, fewer than the %d declared", f.UncompressedSize64, e.Size)}
+	case e.Size < 0 || f.size > uint64(e.Size):
+		return nil, &Damage{Oversized, e.Path, fmt.Sprintf("has %d bytes, more than the %d declared", f.size, e.Size)}
+	case f.size < uint64(e.Size):
+		return nil, &Damage{Changed, e.Path, fmt.Sprintf("has %d bytes, fewer than the %d declared", f.size, e.Size)}
 	}
 	return f, nil
 }
@@ -178,17 +237,17 @@ func (r *Reader) Verify(listed []Entry, unlisted ...string) error {
 
 // Each calls do for the entries on all cores, largest first, and stops at an error.
 func Each(entries []Entry, do func(Entry) error) error {
-	todo := slices.SortedStableFunc(slices.Values(entries), func(a, b Entry) int { return cmp.Compare(b.Size, a.Size) })
-	next := make(chan Entry, len(todo))
-	for _, e := range todo {
-		next <- e
+	todo := make([]int, len(entries))
+	for i := range todo {
+		todo[i] = i
 	}
-	close(next)
+	slices.SortFunc(todo, func(a, b int) int { return cmp.Or(cmp.Compare(entries[b].Size, entries[a].Size), a-b) })
+	var taken atomic.Int64
 	group, failed := errgroup.WithContext(context.Background())
 	for range workers() {
 		group.Go(func() error {
-			for e := range next {
-				if err := do(e); err != nil || failed.Err() != nil {
+			for n := taken.Add(1); n <= int64(len(todo)); n = taken.Add(1) {
+				if err := do(entries[todo[n-1]]); err != nil || failed.Err() != nil {
 					return err
 				}
 			}
@@ -226,28 +285,27 @@ var inflaters = sync.Pool{New: func() any {
 }}
 
 // inflate expands f, and checks it against its own size and checksum.
-func (r *Reader) inflate(f *zip.File, w io.Writer) error {
-	raw, err := f.OpenRaw()
-	if err != nil || f.CompressedSize64 > math.MaxInt64 {
-		return blame(err, &Damage{Malformed, f.Name, "has a bad header"})
+func (r *Reader) inflate(f *file, w io.Writer) error {
+	if f.data < 0 {
+		return &Damage{Malformed, f.name, "has a bad header"}
 	}
 	in := inflaters.Get().(*inflater)
 	defer inflaters.Put(in)
-	in.packed.Reset(raw)
+	in.packed.Reset(io.NewSectionReader(r.src, f.data, int64(f.packed)))
 	src := in.plain
-	switch f.Method {
+	switch f.method {
 	case zip.Store:
 		src = in.packed
 	case zip.Deflate:
 		_ = in.plain.(flate.Resetter).Reset(in.packed, nil) // it reads nothing yet
 	default:
-		return &Damage{Malformed, f.Name, fmt.Sprintf("is compressed with method %d, not deflate", f.Method)}
+		return &Damage{Malformed, f.name, fmt.Sprintf("is compressed with method %d, not deflate", f.method)}
 	}
 	var crc uint32
-	for left := f.UncompressedSize64; ; {
+	for left := f.size; ; {
 		n, readErr := src.Read(in.buffer)
 		if uint64(n) > left {
-			return &Damage{Oversized, f.Name, fmt.Sprintf("expands to more than the %d bytes declared", f.UncompressedSize64)}
+			return &Damage{Oversized, f.name, fmt.Sprintf("expands to more than the %d bytes declared", f.size)}
 		}
 		left -= uint64(n)
 		crc = crc32.Update(crc, crc32.IEEETable, in.buffer[:n])
@@ -258,12 +316,12 @@ func (r *Reader) inflate(f *zip.File, w io.Writer) error {
 		case readErr == nil:
 			continue
 		case !errors.Is(readErr, io.EOF):
-			return blame(readErr, &Damage{Changed, f.Name, "cannot be expanded"})
-		case left > 0 || crc != f.CRC32:
-			return &Damage{Changed, f.Name, "does not match its checksum"}
+			return blame(readErr, &Damage{Changed, f.name, "cannot be expanded"})
+		case left > 0 || crc != f.crc:
+			return &Damage{Changed, f.name, "does not match its checksum"}
 		}
 		if _, err := in.packed.Peek(1); err == nil {
-			return &Damage{Malformed, f.Name, "has bytes after its end"}
+			return &Damage{Malformed, f.name, "has bytes after its end"}
 		}
 		return nil
 	}

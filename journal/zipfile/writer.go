@@ -91,6 +91,9 @@ func (w *Writer) Add(path string, modified time.Time, write func(io.Writer) erro
 	return Entry{Path: path, Size: e.size, SHA256: hex.EncodeToString(e.sha.Sum(nil))}, nil
 }
 
+// Has reports whether a file has been added at path.
+func (w *Writer) Has(path string) bool { return w.names[path] }
+
 // Close finishes the ZIP file, and returns the first error that it met. It does not close the underlying writer.
 func (w *Writer) Close() error {
 	close(w.todo)
