@@ -31,11 +31,12 @@ type packer struct {
 	zip   *zipfile.Writer
 	meter *meter
 
+	warned     map[events.Text]bool
 	tombstones map[events.Hash]bool // of forgotten sessions
 }
 
 func pack(out io.Writer, j *journal.Journal, m *Manifest, sites []sessions.Site, progress Progress) error {
-	p := &packer{Manifest: m, j: j, zip: zipfile.NewWriter(out), meter: &meter{step: "packing", tell: progress}, tombstones: map[events.Hash]bool{}}
+	p := &packer{Manifest: m, j: j, zip: zipfile.NewWriter(out), meter: &meter{step: "packing", tell: progress}, warned: map[events.Text]bool{}, tombstones: map[events.Hash]bool{}}
 	err := p.addAll(sites)
 	return cmp.Or(err, p.zip.Close())
 }
@@ -66,8 +67,11 @@ func (p *packer) add(name string, modified time.Time, write func(io.Writer) erro
 	return err
 }
 
+// warn says each thing once, however often the folders are listed.
 func (p *packer) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, events.Text(fmt.Sprintf(format, args...)))
+	if text := events.Text(fmt.Sprintf(format, args...)); !p.warned[text] {
+		p.Warnings, p.warned[text] = append(p.Warnings, text), true
+	}
 }
 
 // holdStill keeps an archive, a delete or a forget from starting, so that each is wholly in a backup or not
@@ -120,66 +124,72 @@ func (p *packer) addJournal() error {
 	})
 }
 
+// place is the store or a host, and the files that a backup takes from it.
+type place struct {
+	*sessions.Data
+	folder string         // in the backup
+	site   *sessions.Site // nil for the store
+}
+
 // source is a file to back up.
 type source struct {
 	name, path string
-	size       int64
-	site       *sessions.Site // nil for a file of the store
+	site       *sessions.Site
 }
 
-// survey lists the files, apart from the journal's.
-func (p *packer) survey(sites []sessions.Site) (files []source, warnings []string, err error) {
-	take := func(folder string, site *sessions.Site, data *sessions.Data) {
-		for _, f := range data.Files {
-			files = append(files, source{path.Join(folder, f.Name), f.Path, f.Info.Size(), site})
-		}
-		warnings = append(warnings, data.Warnings...)
-	}
+// survey lists the files that are not in the backup yet, apart from the journal's.
+func (p *packer) survey(sites []sessions.Site) ([]place, error) {
 	data, err := sessions.StoreData(p.j)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	take(storeFolder, nil, data)
+	places := []place{{data, storeFolder, nil}}
 	for i, site := range sites {
 		if data, err = site.Data(); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		take(path.Join(hostsFolder, site.Name()), &sites[i], data)
+		places = append(places, place{data, path.Join(hostsFolder, site.Name()), &sites[i]})
 	}
-	if len(files) > maxFiles {
-		return nil, nil, &Refusal{Reason: fmt.Sprintf("there are %d files to back up, and a backup holds at most %d", len(files), maxFiles)}
+	var all, fresh int
+	for _, at := range places {
+		all += len(at.Files)
+		at.Files = slices.DeleteFunc(at.Files, func(f sessions.DataFile) bool { return p.zip.Has(entryName(at.folder + "/" + f.Name)) })
+		fresh += len(at.Files)
+		for _, f := range at.Files {
+			p.meter.total += f.Size
+		}
 	}
-	return files, warnings, nil
+	if all > maxFiles {
+		return nil, &Refusal{fmt.Sprintf("there are %d files to back up, and a backup holds at most %d", all, maxFiles), "delete and purge some sessions"}
+	}
+	p.Files = slices.Grow(p.Files, fresh+1) // and the sums
+	return places, nil
 }
 
 // addSessions copies the files while hosts go on writing. One that vanishes may
 // have been moved, as Codex does to archive, so the folders are then listed again.
 func (p *packer) addSessions(sites []sessions.Site) error {
 	const maxRounds = 5
-	tried := map[string]bool{}
-	for round := range maxRounds {
-		files, warnings, err := p.survey(sites)
+	for range maxRounds {
+		places, err := p.survey(sites)
 		if err != nil {
 			return err
 		}
-		if round == 0 {
-			for _, warning := range warnings {
+		settled := true
+		for _, at := range places {
+			for _, warning := range at.Warnings {
 				p.warn("%s", warning)
 			}
-		}
-		files = slices.DeleteFunc(files, func(f source) bool { return tried[f.name] })
-		for _, f := range files {
-			p.meter.total += f.size
-		}
-		settled := true
-		for _, f := range files {
-			found, err := p.addFile(f)
-			if err != nil {
-				return err
-			}
-			if tried[f.name] = found; !found {
-				settled = false
-				p.warn("%s was moved or deleted by its host before it could be read", f.path)
+			for i, f := range at.Files {
+				at.Files[i] = sessions.DataFile{} // to make room for what the ZIP file's directory needs
+				found, err := p.addFile(source{at.folder + "/" + f.Name, f.Path, at.site})
+				if err != nil {
+					return err
+				}
+				if !found {
+					settled = false
+					p.warn("%s was moved or deleted by its host before it could be read", f.Path)
+				}
 			}
 		}
 		if settled {
@@ -221,8 +231,7 @@ func isCredential(file string) bool {
 	if info, err := os.Lstat(file); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		file = workspace.Resolve(file)
 	}
-	name := filepath.Base(file)
-	return !strings.Contains(name, ".jsonl") && (events.CredentialPath(name) || name == "auth.json")
+	return sessions.CredentialName(filepath.Base(file))
 }
 
 // noteForgotten names a session that has been erased and whose log is in the backup all the same.

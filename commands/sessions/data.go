@@ -11,6 +11,7 @@ import (
 
 	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
+	"wakebook/events"
 	"wakebook/journal"
 	"wakebook/receipts"
 	"wakebook/receipts/claudecode"
@@ -39,7 +40,7 @@ func Sites(getenv func(string) string, home string, hosts ...receipts.Host) (sit
 type DataFile struct {
 	Name string // from the host's folder or the store's, with forward slashes
 	Path string
-	Info fs.FileInfo
+	Size int64
 }
 
 // Data is what a backup takes from one place.
@@ -90,26 +91,36 @@ func StoreData(j *journal.Journal) (*Data, error) {
 // private reports whether a session's file, named from its host's folder, stays out of backups.
 func private(name string) bool { return strings.HasPrefix(name, claudecode.EnvironmentFolder+"/") }
 
+// CredentialName reports whether a file of that name stays out of backups, whatever folder it is in.
+func CredentialName(name string) bool {
+	return !strings.Contains(name, ".jsonl") && (events.CredentialPath(name) || name == "auth.json")
+}
+
+// leftOut reports whether a copy that has come out of a backup may lack a session's file.
+func leftOut(name string) bool { return private(name) || CredentialName(path.Base(name)) }
+
 // add lists the files at or beneath a name. The name itself may be a link, and so may a log.
 func (d *Data) add(dir, name string, wanted func(name string) bool) error {
 	top := workspace.Resolve(workspace.Abs(dir, name))
 	return filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		rel, _ := workspace.Rel(top, file)
 		f := DataFile{Name: path.Join(name, rel), Path: file}
+		var info fs.FileInfo
 		switch {
 		case err != nil:
 		case entry.IsDir() || !wanted(f.Name):
 			return nil
 		case logName(f.Name):
-			f.Info, err = os.Stat(file)
+			info, err = os.Stat(file)
 		default:
-			f.Info, err = entry.Info()
+			info, err = entry.Info()
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // hosts delete old logs
 		case err != nil:
 			return err
-		case f.Info.Mode().IsRegular():
+		case info.Mode().IsRegular():
+			f.Size = info.Size()
 			d.Files = append(d.Files, f)
 		default:
 			d.Warnings = append(d.Warnings, file+" is a link or a special file, and is left out")

@@ -165,7 +165,7 @@ func (at *stock) examine(held *vault.Copy) (vault.Difference, error) {
 	d, err := held.Compare(at.Dir)
 	d.Missing = slices.DeleteFunc(d.Missing, func(f vault.File) bool {
 		_, err := held.At(f.Path).Stat()
-		return private(string(f.Path)) && errors.Is(err, fs.ErrNotExist) // a backup left it out
+		return leftOut(string(f.Path)) && errors.Is(err, fs.ErrNotExist) // a backup left it out
 	})
 	return d, err
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -148,21 +149,63 @@ func TestAStoreThatCannotBeSealedIsBackedUp(t *testing.T) {
 	r.restoredRig(made.Path).run("verify")
 }
 
-func TestADeletedSessionAndItsOutputComeBackFromABackup(t *testing.T) {
+// idleClaudeLog returns the log of a session that ended an hour ago.
+func (r *rig) idleClaudeLog(id string) string {
+	log, long := r.claudeLog(id).claudeCall("c1", "make report").claudeResult("c1", "").save().file, time.Now().Add(-time.Hour)
+	must(r.t, os.Chtimes(log, long, long))
+	return log
+}
+
+func TestArchivedAndDeletedSessionsAndTheirOutputsComeBackFromABackup(t *testing.T) {
 	old := newRig(t)
-	log := old.claudeLog("done").claudeCall("c1", "make report").claudeResult("c1", "").save().file
-	long, content := time.Now().Add(-time.Hour), old.read(log)
-	must(t, os.Chtimes(log, long, long))
-	old.write("report.md", "the findings")
+	deleted, archived := old.idleClaudeLog("done"), old.idleClaudeLog("shelved")
+	want := map[string]string{deleted: old.read(deleted), archived: old.read(archived), "report.md": "the findings"}
+	old.write("report.md", want["report.md"])
+	var leftOut []string
+	for _, log := range []string{deleted, archived} {
+		folder := strings.TrimSuffix(log, ".jsonl")
+		result := filepath.Join(folder, "tool-results", "1.txt")
+		want[result] = "long output"
+		old.write(result, want[result])
+		leftOut = append(leftOut, filepath.Join(folder, "tool-results", "secrets.json"), filepath.Join(old.home, ".claude", "session-env", filepath.Base(folder), "hook.sh"))
+	}
+	for _, file := range leftOut {
+		old.write(file, "a secret")
+	}
+	old.run("sessions", "archive", "shelved", "--confirm")
 	old.run("sessions", "delete", "done", "--review", "none", "--keep", "report.md", "--confirm")
 	r := old.restoredRig(old.backUp("--to", filepath.Join(old.base, "backups")).Path)
-	r.remove(old.store)
-	r.remove("report.md")
+	for _, lost := range []string{old.store, "report.md", filepath.Join(old.home, ".claude")} {
+		r.remove(lost)
+	}
 
-	r.run("retained", "restore", decodeLines[struct{ ID string }](t, r.run("retained", "list", "--json"))[0].ID, "--confirm")
+	r.run("retained", "restore", "--session", "done", "--confirm")
 	r.run("sessions", "recover", "done", "--confirm")
-	if r.read("report.md") != "the findings" || r.read(log) != content {
-		t.Error("what came back differs")
+	r.run("sessions", "unarchive", "shelved", "--confirm")
+	for file, content := range want {
+		if got := r.read(file); got != content {
+			t.Errorf("%s came back as %q", file, got)
+		}
+	}
+	if slices.ContainsFunc(leftOut, exists) {
+		t.Errorf("one of %q was in the backup", leftOut)
+	}
+	r.run("verify")
+}
+
+func TestForgettingAPathNamesTheBackupsOfItsRetainedFile(t *testing.T) {
+	r := newRig(t)
+	r.idleClaudeLog("done")
+	r.write("report.md", "the findings")
+	r.write("other.md", "not retained")
+	before := r.backUp().Path
+	r.run("sessions", "delete", "done", "--review", "none", "--keep", "report.md", "--confirm")
+	holder := r.backUp().Path
+	if told := r.run("forget", "--path", "report.md", "--confirm"); !strings.Contains(told, holder) || strings.Contains(told, before) {
+		t.Errorf("only %s holds the file: %s", holder, told)
+	}
+	if told := r.run("forget", "--path", "other.md", "--confirm"); strings.Contains(told, holder) {
+		t.Errorf("no backup holds the file: %s", told)
 	}
 }
 
