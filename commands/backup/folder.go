@@ -94,7 +94,8 @@ func List(dir string, visit func(b Backup, problem error)) error {
 }
 
 // prune deletes this store's oldest backups, leaving the new one and enough others
-// that verify now to make keep. It never deletes one that fails, nor the last whose journal is sound.
+// that verify now to make keep. It never deletes one that fails, nor the last whose journal is sound,
+// nor the last with a host's sessions: they may have been lost, or this process may not know where they are.
 func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
 	older, err := scan(filepath.Dir(done.Path))
 	if err != nil {
@@ -106,7 +107,8 @@ func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
 	if len(older) < keep {
 		return
 	}
-	kept, sound := 1, !done.JournalDamaged
+	kept, sound, hosts := 1, !done.JournalDamaged, slices.Clone(done.Hosts)
+	lacking := func(host string) bool { return !slices.Contains(hosts, host) }
 	for _, n := range older {
 		m, err := checkHashes(n.path, progress)
 		switch {
@@ -114,7 +116,11 @@ func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
 			done.Notes = append(done.Notes, fmt.Sprintf("%s does not verify, and is neither counted nor pruned: %v", n.path, err))
 		case m.Origin != done.Origin:
 		case kept < keep, !sound && !m.JournalDamaged:
-			kept, sound = kept+1, sound || !m.JournalDamaged
+			kept, sound, hosts = kept+1, sound || !m.JournalDamaged, append(hosts, m.Hosts...)
+		case slices.ContainsFunc(m.Hosts, lacking):
+			host := m.Hosts[slices.IndexFunc(m.Hosts, lacking)]
+			done.Notes = append(done.Notes, fmt.Sprintf("%s is not pruned, since no later backup has any session of %s", n.path, host))
+			hosts = append(hosts, m.Hosts...)
 		default:
 			if err := disk.RemoveAll(n.path); err != nil {
 				done.Notes = append(done.Notes, "an old backup could not be pruned: "+err.Error())

@@ -59,8 +59,9 @@ type Manifest struct {
 	Warnings       []events.Text   `json:"warnings,omitempty"`
 	Files          []zipfile.Entry `json:"files,omitempty"` // may be very many, so they are let go once they have been checked
 
-	Count int   `json:"-"` // of the files
-	Bytes int64 `json:"-"` // their size once they are unpacked
+	Count int      `json:"-"` // of the files
+	Bytes int64    `json:"-"` // their size once they are unpacked
+	Hosts []string `json:"-"` // those that have any of them
 }
 
 // write encodes the files one at a time, a line each, since there may be very many.
@@ -112,6 +113,7 @@ func readManifest(r io.Reader, expect int, find func(zipfile.Entry) (zipfile.Ent
 }
 
 func (m *Manifest) decode(in *json.Decoder, find func(zipfile.Entry) (zipfile.Entry, error)) error {
+	hosts := map[string]bool{}
 	row := func() error {
 		var e zipfile.Entry
 		if err := in.Decode(&e); err != nil {
@@ -121,6 +123,11 @@ func (m *Manifest) decode(in *json.Decoder, find func(zipfile.Entry) (zipfile.En
 			return &zipfile.Damage{Fault: zipfile.Unsafe, Entry: e.Path, Problem: "has a path that could lead out of the folder it is restored to"}
 		}
 		e, err := find(e)
+		if rest, ok := strings.CutPrefix(e.Path, hostsFolder+"/"); ok {
+			if host, _, ok := strings.Cut(rest, "/"); ok && !hosts[host] {
+				m.Hosts, hosts[host] = append(m.Hosts, host), true
+			}
+		}
 		m.Files, m.Count, m.Bytes = append(m.Files, e), m.Count+1, m.Bytes+e.Size
 		return err
 	}

@@ -56,10 +56,8 @@ func (r Restore) Run() (*Restored, error) {
 		return nil, err
 	}
 	done := &Restored{Manifest: a.Manifest, To: r.To, Store: filepath.Join(r.To, storeFolder), Hosts: map[string]string{}}
-	for _, e := range a.Files {
-		if parts := strings.SplitN(e.Path, "/", 3); len(parts) == 3 && parts[0] == hostsFolder {
-			done.Hosts[parts[1]] = filepath.Join(r.To, hostsFolder, parts[1])
-		}
+	for _, host := range a.Hosts {
+		done.Hosts[host] = filepath.Join(r.To, hostsFolder, host)
 	}
 	if !r.Confirm {
 		return done, a.checkJournalAside()

@@ -344,3 +344,20 @@ func TestAutomaticBackups(t *testing.T) {
 	a.hook("SessionEnd", object{"reason": "prompt_input_exit"})
 	await(3, "shutdown")
 }
+
+func TestTheLastBackupOfAHostsSessionsStays(t *testing.T) {
+	r := newRig(t)
+	r.settings("backup: {keep: 1}")
+	r.backupLogs()
+	whole := r.backUp().Path
+	r.remove(filepath.Join(r.home, ".codex"))
+	r.backUp()
+	made := r.backUp()
+	if wantIn(t, strings.Join(made.Warnings, ""), whole, "codex"); len(made.Pruned) != 1 || !exists(whole) {
+		t.Errorf("it pruned %v", made.Pruned)
+	}
+	r.backupLogs()
+	if made = r.backUp(); len(made.Pruned) != 2 {
+		t.Errorf("with the sessions back, it pruned %v", made.Pruned)
+	}
+}
