@@ -23,6 +23,7 @@ type Site struct {
 	transcript.Layout
 	Dir string
 
+	home       string // Dir before its links were followed
 	logFolders []string
 }
 
@@ -30,7 +31,8 @@ type Site struct {
 func Sites(getenv func(string) string, home string, hosts ...receipts.Host) (sites []Site) {
 	for _, host := range hosts {
 		if layout, ok := host.(transcript.Layout); ok {
-			sites = append(sites, Site{layout, workspace.Resolve(layout.Home(getenv, home)), layout.LogFolders(getenv, home)})
+			dir := layout.Home(getenv, home)
+			sites = append(sites, Site{layout, workspace.Resolve(dir), dir, layout.LogFolders(getenv, home)})
 		}
 	}
 	return sites
@@ -51,6 +53,9 @@ type Data struct {
 
 // Data lists every file of the host's that holds conversations, registered or not. It fails if a folder cannot be read.
 func (s Site) Data() (*Data, error) {
+	if dangles(s.home) {
+		return nil, unmounted(s.home)
+	}
 	d := new(Data)
 	for _, name := range s.SessionData() {
 		if err := d.add(s.Dir, name, func(string) bool { return true }); err != nil {
@@ -101,6 +106,9 @@ func leftOut(name string) bool { return private(name) || CredentialName(path.Bas
 
 // add lists the files at or beneath a name. The name itself may be a link, and so may a log.
 func (d *Data) add(dir, name string, wanted func(name string) bool) error {
+	if link := workspace.Abs(dir, name); dangles(link) {
+		return unmounted(link)
+	}
 	top := workspace.Resolve(workspace.Abs(dir, name))
 	return filepath.WalkDir(top, func(file string, entry fs.DirEntry, err error) error {
 		rel, _ := workspace.Rel(top, file)
@@ -117,6 +125,9 @@ func (d *Data) add(dir, name string, wanted func(name string) bool) error {
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // hosts delete old logs
+			if dangles(file) {
+				d.Warnings = append(d.Warnings, file+" is a link to a log that is gone")
+			}
 		case err != nil:
 			return err
 		case info.Mode().IsRegular():
@@ -127,4 +138,17 @@ func (d *Data) add(dir, name string, wanted func(name string) bool) error {
 		}
 		return nil
 	})
+}
+
+// dangles reports whether file is a link that leads nowhere.
+func dangles(file string) bool {
+	if _, err := os.Readlink(file); err != nil {
+		return false
+	}
+	_, err := os.Stat(file)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func unmounted(link string) error {
+	return fmt.Errorf("%s is a link to something that is not there; mount its disk, or remove the link", link)
 }

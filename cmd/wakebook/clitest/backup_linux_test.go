@@ -89,3 +89,18 @@ func TestOddNamesComeBackAndLinksLeakNothing(t *testing.T) {
 	wantIn(t, strings.Join(made.Warnings, "\n"), "link.jsonl", "folder is a link")
 	r.wantTree(filepath.Join(filepath.Dir(r.restoredRig(made.Path).store), "hosts", "codex", "sessions"), want)
 }
+
+func TestSessionsOnADiskThatIsNotMountedFailTheBackup(t *testing.T) {
+	r := newRig(t)
+	r.backupLogs()
+	away := filepath.Join(r.base, "unmounted")
+	for _, name := range []string{".codex/archived_sessions", ".dsh"} {
+		link := filepath.Join(r.home, name)
+		r.remove(link)
+		must(t, os.Symlink(away, link))
+		wantIn(t, r.exits(1, "backup", "create").stderr, link, "not there")
+		must(t, os.Remove(link))
+	}
+	must(t, os.Symlink(away, filepath.Join(r.home, ".codex", "sessions", "linked.jsonl")))
+	wantIn(t, strings.Join(r.backUp().Warnings, ""), "linked.jsonl", "gone")
+}
