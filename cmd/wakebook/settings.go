@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -52,7 +53,7 @@ func (c *context) showSettings(*cli.Context) error {
 	out := settingsJSON{Path: events.Text(file), Written: map[string]any{}, Defaults: policy.Defaults()}
 	written, _ := policy.Written(file) // Load names the fault
 	for key, value := range written {
-		if text, ok := value.(string); ok {
+		if text, _ := value.(string); strings.Contains(text, "@") {
 			value = events.Redact(text) // a server's address may have its password in it
 		}
 		out.Written[key] = value

@@ -188,7 +188,7 @@ func run(cmd *exec.Cmd, lines bool) (answer, error) {
 		out = slices.Concat([]byte("["), bytes.ReplaceAll(out, []byte("\n"), []byte(",")), []byte("]"))
 	}
 	if !json.Valid(out) {
-		return answer{}, fmt.Errorf("it gave no answer (%v): %.500s", err, bytes.TrimSpace(stderr.kept))
+		return answer{}, errors.Join(fmt.Errorf("it gave no answer: %.500s", bytes.TrimSpace(stderr.kept)), err)
 	}
 	a := answer{Exit: cmd.ProcessState.ExitCode(), Output: out}
 	for line := range strings.Lines(string(stderr.kept)) {

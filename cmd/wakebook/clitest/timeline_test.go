@@ -65,7 +65,9 @@ func TestPendingListsWhatNobodyAnswered(t *testing.T) {
 		return all
 	}
 	a := r.agent("asker")
-	push := func(branch string) *call { return a.begin("Bash", object{"command": "git push --force origin " + branch}) }
+	push := func(branch string) *call {
+		return a.begin("Bash", object{"command": "git push --force origin " + branch})
+	}
 	want()
 	push("one")
 	push("answered").end()

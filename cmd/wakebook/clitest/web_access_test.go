@@ -198,3 +198,11 @@ func TestAnAgentCannotGetTheToken(t *testing.T) {
 		t.Errorf("others can read the token: %v", err)
 	}
 }
+
+func TestSettingsShowHidesAServersPassword(t *testing.T) {
+	r := newRig(t)
+	r.settings("team:\n  server: nats://ann:planted-password@127.0.0.1:4222\n")
+	if shown := r.run("settings", "show") + r.run("settings", "show", "--json"); strings.Contains(shown, "planted") || !strings.Contains(shown, "127.0.0.1:4222") {
+		t.Errorf("settings show printed:\n%s", shown)
+	}
+}

@@ -16,7 +16,9 @@ func (s *site) visit(view string) *browser.Page {
 	s.t.Helper()
 	p := browser.Start(s.t)
 	s.t.Cleanup(func() {
-		foreign := slices.DeleteFunc(p.Requests, func(address string) bool { return strings.HasPrefix(strings.TrimPrefix(address, "blob:"), s.origin+"/") })
+		foreign := slices.DeleteFunc(p.Requests, func(address string) bool {
+			return strings.HasPrefix(strings.TrimPrefix(address, "blob:"), s.origin+"/")
+		})
 		if len(p.Faults)+len(foreign) > 0 {
 			s.t.Errorf("the page had the faults %q, and asked for %q", p.Faults, foreign)
 		}
