@@ -42,10 +42,9 @@ func newBundleJSON(found *bundle.Checked) bundleJSON {
 	out.Proved, out.Unchecked = found.Claims()
 	for _, p := range found.Parts {
 		out.Events, out.Excerpts, out.Erased = out.Events+p.Events, out.Excerpts+p.Excerpts.Count, out.Erased+p.Erased.Count
-		out.Complete = out.Complete && p.Complete()
+		out.Sealed, out.Complete = out.Sealed+p.Originals(), out.Complete && p.Complete()
 		out.Journals = append(out.Journals, bundlePartJSON{events.Text(p.Machine), p.Events, p.Seal.Text, p.Key})
 	}
-	out.Sealed = out.Events // or there would be a problem
 	return out
 }
 

@@ -32,8 +32,11 @@ func (s *Some) String() string {
 // Complete reports whether the part has every event that its seal covers.
 func (p *CheckedPart) Complete() bool { return uint64(p.Events) == p.Seal.Size }
 
+// Originals returns the number of records that are as they were sealed.
+func (p *CheckedPart) Originals() int { return p.Events - p.Excerpts.Count - p.Erased.Count }
+
 // Unsettled reports whether a seal was given that the bundle neither confirms nor contradicts.
-func (c *Checked) Unsettled() bool { return c.Against != nil && !c.Compared }
+func (c *Checked) Unsettled() bool { return c.Against != nil && !c.witness().Compared }
 
 // Claims says in words what a bundle without a problem proves, and what it does not.
 func (c *Checked) Claims() (proved, unproved []string) {
@@ -51,12 +54,15 @@ func (c *Checked) Claims() (proved, unproved []string) {
 			of = " of " + p.Machine
 			no("that %s is the key%s: only the signer says so", p.Key, of)
 		}
-		if originals := p.Events - p.Excerpts.Count - p.Erased.Count; originals > 0 {
+		if originals := p.Originals(); originals > 0 {
 			yes("%d of the %d events%s are the original records, at their places under the seal over %d", originals, p.Events, of, p.Seal.Size)
 		}
-		if p.Complete() {
+		switch {
+		case p.Complete() && p.Originals() == p.Events:
 			yes("no event%s that the seal covers is left out", of)
-		} else {
+		case p.Complete():
+			yes("each event%s that the seal covers is there, or has a stub or an excerpt in its place", of)
+		default:
 			no("that the selection%s is complete: %d sealed events are left out, and some of them may match it", of, p.Seal.Size-uint64(p.Events))
 		}
 		if p.Excerpts.Count > 0 {
@@ -73,9 +79,9 @@ func (c *Checked) Claims() (proved, unproved []string) {
 	switch kept := c.Against; {
 	case kept == nil:
 		no("that history was not rewritten and signed again by the key's holder: only a seal from elsewhere (--against) shows that")
-	case c.Compared:
+	case c.witness().Compared:
 		p := c.witness()
-		if yes("the bundle's seal extends the one you gave, which covers %d of its events", p.Witnessed); p.Witnessed < p.Events || len(c.Parts) > 1 {
+		if yes("the bundle's seal extends the one you gave, which covers %d of its original records", p.Witnessed); p.Witnessed < p.Events || len(c.Parts) > 1 {
 			no("that the events outside the seal you gave were not rewritten and signed again by the key's holder")
 		}
 	case kept.Size > c.witness().Seal.Size:

@@ -32,9 +32,7 @@ type Checked struct {
 	Pinned   bool   // it is the one that was asked for
 	Parts    []CheckedPart
 	Contents int
-	// Against is the seal that was given. Compared says that the proof reached its root, rather than passed it by or fell short.
-	Against  *journal.Seal
-	Compared bool
+	Against  *journal.Seal // the seal that was given
 }
 
 // CheckedPart is what was found of one journal.
@@ -43,7 +41,9 @@ type CheckedPart struct {
 	Seal             journal.Seal
 	Key              string
 	Excerpts, Erased Some
-	Witnessed        int // events that the given seal covers too
+	// Compared says that the proof reached the given seal's root, rather than passed it by or fell short.
+	Compared  bool
+	Witnessed int // original records that the given seal covers too
 }
 
 // fault is a finding that a bundle is not as it was written.
@@ -91,6 +91,9 @@ func (v *verifier) run(z *zipfile.Reader) error {
 	if err := z.Verify(v.found.Files, manifestFile, signatureFile); err != nil {
 		return err
 	}
+	if err := z.CheckPlain(); err != nil {
+		return err
+	}
 	v.files, v.unnamed = map[string]zipfile.Entry{}, map[events.Hash]bool{}
 	for _, f := range v.found.Files {
 		if name, ok := strings.CutPrefix(f.Path, contentDir); !ok {
@@ -126,14 +129,14 @@ func (v *verifier) run(z *zipfile.Reader) error {
 	return nil
 }
 
-// witness returns the part that the given seal is about.
-func (c *Checked) witness() *CheckedPart {
+// witness returns the part that the given seal is about. If there are several, one that agrees must not speak for one that could not be compared.
+func (c *Checked) witness() (found *CheckedPart) {
 	for i := range c.Parts {
-		if c.Parts[i].Seal.Origin == c.Against.Origin {
-			return &c.Parts[i]
+		if p := &c.Parts[i]; p.Seal.Origin == c.Against.Origin && (found == nil || found.Compared && !p.Compared) {
+			found = p
 		}
 	}
-	return nil
+	return found
 }
 
 func parseHash(text string) (h events.Hash, ok bool) {

@@ -23,13 +23,13 @@ type walk struct {
 	records, view, subtrees *bufio.Reader
 
 	tree               journal.Proof
+	count              int // of records so far
 	event              events.Event
 	record, line, read []byte
 }
 
 func (w *walk) run() error {
-	count := 0
-	for err := w.compare(count); ; count++ {
+	for err := w.compare(); ; {
 		if err == nil {
 			err = w.next()
 		}
@@ -37,17 +37,17 @@ func (w *walk) run() error {
 			break
 		}
 		if err == nil {
-			err = w.bridge(w.event.Seq-1, count)
+			err = w.bridge(w.event.Seq - 1)
 		}
 		if err == nil {
 			w.tree.AddRecord(w.record)
-			err = errors.Join(w.compare(count+1), w.inspect())
+			err = errors.Join(w.inspect(), w.compare())
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := w.bridge(w.Seal.Size, count); err != nil {
+	if err := w.bridge(w.Seal.Size); err != nil {
 		return err
 	}
 	switch {
@@ -57,8 +57,8 @@ func (w *walk) run() error {
 		return fault(w.file(recordsFile), 0, "the records and the proof do not lead to the seal's root: an event or the proof was changed")
 	case !ended(w.view):
 		return fault(w.file(viewFile), 0, "it has more events than the records")
-	case count != w.Events:
-		return fault(w.file(recordsFile), 0, "it has %d events, and the manifest says %d", count, w.Events)
+	case w.count != w.Events:
+		return fault(w.file(recordsFile), 0, "it has %d events, and the manifest says %d", w.count, w.Events)
 	}
 	return nil
 }
@@ -89,8 +89,8 @@ func (w *walk) next() error {
 	return nil
 }
 
-// bridge takes subtrees from the proof up to event last. count is the number of records so far.
-func (w *walk) bridge(last uint64, count int) error {
+// bridge takes subtrees from the proof up to event last.
+func (w *walk) bridge(last uint64) error {
 	for w.tree.Size() < last {
 		var s journal.Subtree
 		var hash string
@@ -100,7 +100,7 @@ func (w *walk) bridge(last uint64, count int) error {
 		if seq := w.tree.Size() + 1; proofLine(s) != string(line) || s.Count > last-w.tree.Size() || !w.tree.AddSubtree(s) {
 			return fault(w.file(proofFile), seq, "neither a record nor the proof accounts for event %d", seq)
 		}
-		if err := w.compare(count); err != nil {
+		if err := w.compare(); err != nil {
 			return err
 		}
 	}
@@ -108,7 +108,7 @@ func (w *walk) bridge(last uint64, count int) error {
 }
 
 // compare checks the tree against the given seal, if it has just reached that size.
-func (w *walk) compare(count int) error {
+func (w *walk) compare() error {
 	kept := w.Against
 	if kept == nil || kept.Size != w.tree.Size() || kept.Origin != w.Seal.Origin {
 		return nil
@@ -116,7 +116,7 @@ func (w *walk) compare(count int) error {
 	if kept.Root != w.tree.Root() {
 		return fault("", 0, "events 1 to %d are not the ones that the given seal covers: history was rewritten", kept.Size)
 	}
-	w.found.Compared, w.Witnessed = true, count
+	w.Compared, w.Witnessed = true, w.count-w.Excerpts.Count-w.Erased.Count
 	return nil
 }
 
@@ -131,7 +131,7 @@ func (w *walk) inspect() (err error) {
 	if _, err := io.ReadFull(w.view, w.read); err != nil || !bytes.Equal(w.read, w.line) {
 		return fault(w.file(viewFile), e.Seq, "it does not show event %d as its record has it", e.Seq)
 	}
-	if e.Leaf != nil && export.IsExcerpt(e) {
+	if w.count++; e.Leaf != nil && export.IsExcerpt(e) {
 		w.Excerpts.add(e.Seq)
 	} else if e.Leaf != nil {
 		w.Erased.add(e.Seq)

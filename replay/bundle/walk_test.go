@@ -65,6 +65,23 @@ func TestASelectionTooLargeToKeepOrShowWhole(t *testing.T) {
 	}
 }
 
+func TestOnePartThatAgreesWithASealDoesNotSpeakForAnother(t *testing.T) {
+	w, older := sample(t, 5, "ls")
+	first := w.Sources[0]
+	for range 3 {
+		if err := first.Journal.Append(events.New(events.Origin{}, events.SessionEnded{})); err != nil {
+			t.Fatal(err)
+		}
+	}
+	second := *first
+	second.Machine, second.Seal, second.Query.Session, second.After = "copy", must(first.Journal.Seal()), "", 7
+	w.Sources = append(w.Sources, &second)
+	v := verifier{Check: Check{Against: &older}, found: &Checked{Against: &older}}
+	if err := v.run(written(w)); err != nil || len(v.found.Parts) != 2 || !v.found.Parts[0].Compared || !v.found.Unsettled() {
+		t.Errorf("verified %+v: %v", v.found.Parts, err)
+	}
+}
+
 // FuzzWalk holds that whatever passes shows only sealed records, or says that it does not.
 func FuzzWalk(f *testing.F) {
 	w, seal := sample(f, 11, "ls")

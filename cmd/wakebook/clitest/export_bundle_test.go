@@ -95,7 +95,7 @@ type bundleVerdict struct {
 func (r *rig) wantVerified(path string, args ...string) bundleVerdict {
 	r.t.Helper()
 	got := decode[bundleVerdict](r.t, r.run(append([]string{"verify", path, "--json"}, args...)...))
-	if seqs, err := checkBundleByTheDocs(path); err != nil || !got.OK || len(seqs) != got.Events || got.Sealed != got.Events {
+	if seqs, err := checkBundleByTheDocs(path); err != nil || !got.OK || len(seqs) != got.Events || got.Sealed != got.Events-got.Excerpts-got.Erased {
 		r.t.Fatalf("verify said %+v, and the second checker proved %v: %v", got, seqs, err)
 	}
 	return got
@@ -187,6 +187,12 @@ func TestAnyChangeToABundleIsFound(t *testing.T) {
 		wantIn(t, r.exits(3, "verify", filepath.Join(r.home, what), "--json").stdout, `"ok":false`, "not a ZIP file")
 	}
 
+	// Tools that find the directory by its size would unpack the second archive.
+	raw, other := r.read(made.Path), r.read(r.packBundle(good))
+	const end = 22
+	r.write(filepath.Join(r.home, "two.zip"), raw[:len(raw)-end]+other[:len(other)-end]+raw[len(raw)-end:])
+	wantIn(t, r.exits(3, "verify", filepath.Join(r.home, "two.zip")).stdout, "another tool may unpack other files")
+
 	// Not even the key's holder can change a record under its seal.
 	signed := func(what, want string, spoil func(bundleFiles)) string {
 		t.Helper()
@@ -237,6 +243,9 @@ func TestABundleIsCheckedAgainstASealKeptElsewhere(t *testing.T) {
 	alpha.bash("ls", func() {})
 	first := r.export("--session", "alpha")
 	wantIn(t, r.run("verify", first.Path, "--against", kept), "proved: the bundle's seal extends the one you gave", "not proved: that the events outside the seal")
+
+	r.exits(2, "verify", first.Path, "--against", r.path("notes.txt"), "--against", kept)
+	r.exits(2, "verify", first.Path, "--key", " ")
 
 	r.remove(filepath.Join(r.store, "seals", "given"))
 	wantIn(t, r.exits(4, "verify", r.export("--session", "alpha").Path, "--against", kept).stdout, "NOT CONFIRMED", "no step")
@@ -300,6 +309,8 @@ func TestBundlesOfAStoreThatHasBeenThroughThings(t *testing.T) {
 	if got := r.wantVerified(erased.Path, "--against", kept); got.Erased == 0 || strings.Contains(r.openBundle(erased.Path).text(), "beta") {
 		t.Errorf("after a forget: %+v", got)
 	}
+
+	wantIn(t, r.run("verify", erased.Path), "or has a stub or an excerpt in its place")
 
 	r.run("seal")
 	r.remove(filepath.Join(r.store, "keys", "seal.key"))
