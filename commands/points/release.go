@@ -1,6 +1,7 @@
 package points
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -50,18 +51,15 @@ func (r *Release) Withhold(root string, last uint64, changes []replay.Difference
 	if err != nil {
 		return nil, err
 	}
-	withCredentials := slices.Clone(changes)
-	tree.Walk(listing.Root, func(path string, n *listing.Node) bool {
-		if n.Secret {
-			withCredentials = append(withCredentials, replay.Difference{Path: path, To: n.State})
-		}
-		return true
-	})
+	credentials, err := r.credentials(root, tree)
+	if err != nil {
+		return nil, err
+	}
 	var named []string
 	if r.named != nil {
 		named = append(named, r.named(root))
 	}
-	private := newPrivacy(Diff{Root: root, Paths: named}, withCredentials, r)
+	private := newPrivacy(Diff{Root: root, Paths: named}, slices.Concat(changes, credentials), r)
 	repoGone := info.Head+info.Branch != "" && workspace.GitRoot(root) == ""
 	scan := &secretScan{secrets: secretsIn(private.secretLines), found: map[events.Hash]string{}}
 
@@ -81,6 +79,46 @@ func (r *Release) Withhold(root string, last uint64, changes []replay.Difference
 		}
 	}
 	return reasons, nil
+}
+
+// credentials returns each version of a credential file that a workspace has had, before or since.
+// A password is often written into the code first and moved to such a file later, or outlives the file.
+func (r *Release) credentials(root string, tree *listing.Node) (found []replay.Difference, err error) {
+	seen := map[events.Hash]bool{}
+	add := func(path string, s *events.State) {
+		if s != nil && s.Secret && !seen[s.Hash] {
+			seen[s.Hash], found = true, append(found, replay.Difference{Path: path, To: *s})
+		}
+	}
+	tree.Walk(listing.Root, func(path string, n *listing.Node) bool {
+		add(path, &n.State)
+		return true
+	})
+	all, err := r.views.Workspaces()
+	if err != nil {
+		return nil, err
+	}
+	q := projections.LogQuery{Filter: projections.Filter{Workspace: root}, Types: []string{"point"}}
+	for _, w := range all {
+		if slices.Contains(w.Former, root) || w.Root == root {
+			q.Former = append(append(q.Former, w.Root), w.Former...)
+		}
+	}
+	spans, err := r.views.Spans(&q)
+	reader := r.journal.Reader()
+	for i := 0; i < len(spans) && err == nil; i++ {
+		err = reader.Range(spans[i].First, spans[i].Last, func(e *events.Event, _ *journal.Record) error {
+			if q.Takes(e) && bytes.Contains(e.Data, []byte("secret")) {
+				entries, _ := events.EntriesOf(e)
+				for i := range entries {
+					add(entries[i].Path, &entries[i].State)
+					add(entries[i].Path, entries[i].Was)
+				}
+			}
+			return nil
+		})
+	}
+	return found, err
 }
 
 // pointFrom returns a workspace's first point from an event on, which is the one that the event belongs to.
@@ -134,7 +172,8 @@ func secretsIn(lines map[string]bool) (secrets []string) {
 		}
 		secrets = append(secrets, line)
 	}
-	return secrets
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
 }
 
 // secretScan looks for secrets in what is written to it.

@@ -140,6 +140,22 @@ func TestPlantedSecretsAreInNoFormat(t *testing.T) {
 	wantOnlyIn(t, bundled("--with-content", "--path", "plain.go"), []string{"ordinary words"})
 }
 
+func TestASecretOfAnEarlierOrLaterCredentialFileStaysOut(t *testing.T) {
+	r := newRig(t)
+	r.write("old/.env", "DB_PASSWORD=plantedbefore\n")
+	r.snapshot()
+	r.remove("old")
+	r.snapshot()
+	a := r.agent("one")
+	a.put("before.go", `connect("plantedbefore")`)
+	a.put("after.go", `connect("plantedafter")`)
+	a.put("plain.go", "ordinary words")
+	r.write(".env", "DB_PASSWORD=plantedafter\n")
+	r.snapshot()
+	made := r.export("--session", "one", "--with-content")
+	wantOnlyIn(t, map[string]string{"bundle": r.openBundle(made.Path).text()}, []string{"ordinary words"}, "planted")
+}
+
 func TestMarkupAndFormulasStayText(t *testing.T) {
 	r := newRig(t)
 	const markup = `"'><img src=x onerror=alert(1)></style></script><script>alert(1)</script>`
