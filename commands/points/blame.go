@@ -188,6 +188,8 @@ func (b *blame) certain(s *suspect, d *difference, named bool) bool {
 		return false
 	case s.outcome == events.Abandoned:
 		return !s.long && !s.Prompted
+	case s.outcome == "" && s.Prompted && s.Host != live.RunHost:
+		return false // it may still be waiting for the person's answer
 	}
 	return !s.long || s.Host == live.RunHost || d.op == events.Deleted
 }

@@ -20,6 +20,12 @@ func TestUndoNeverTakesAPersonsWork(t *testing.T) {
 			a.hook("UserPromptSubmit", nil)
 			return []string{"same.txt:ambiguous"}
 		},
+		"an edit while the guard's question is unanswered": func(r *rig, a *agent) []string {
+			a.beginBash("git push --force origin main")
+			r.write("same.txt", "the person's\n")
+			r.snapshot()
+			return []string{"same.txt:ambiguous"}
+		},
 		"an edit that made a file tool fail": func(r *rig, a *agent) []string {
 			c := a.begin("Edit", object{"file_path": r.path("same.txt")})
 			r.write("same.txt", "the person's\n")
