@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"wakebook/commands/store"
 	"wakebook/commands/workspace"
 	"wakebook/events"
-	"wakebook/journal/disk"
 	"wakebook/projections"
 	"wakebook/replay/bundle"
 	"wakebook/replay/export"
@@ -176,53 +174,4 @@ func selectionOf(ctx *cli.Context, q *projections.LogQuery) bundle.Selection {
 		Session: events.Text(q.Session), Host: events.Text(q.Host), Workspace: events.Text(q.Workspace), Path: events.Text(ctx.String("path")),
 		Since: instant(q.Since), Until: instant(q.Until), Types: q.Types, After: words(ctx, "after"), Machines: words(ctx, "machine"),
 	}
-}
-
-// hasContent reports whether f is a file that has already been written to, as with >> in a shell.
-func hasContent(f *os.File) bool {
-	info, err := f.Stat()
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0
-}
-
-// flushAhead has a long file go to disk while it is being written, so that its sync has little to wait for.
-type flushAhead struct {
-	file             *os.File
-	flushed, written int64
-}
-
-func (w *flushAhead) Write(b []byte) (int, error) {
-	const step = 8 << 20
-	n, err := w.file.Write(b)
-	if w.written += int64(n); w.written-w.flushed >= step {
-		disk.StartFlush(w.file, w.flushed, w.written-w.flushed)
-		w.flushed = w.written
-	}
-	return n, err
-}
-
-// createFile makes a private file that appears whole or not at all, and never in place of another.
-func createFile(path string, write func(*os.File) error) error {
-	exists := refused("choose another name, or remove it first", "%s already exists", path)
-	if _, err := os.Lstat(path); err == nil {
-		return exists
-	}
-	dir, err := workspace.OpenDir(filepath.Dir(path))
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	defer dir.Close()
-	f, err := os.CreateTemp(filepath.Dir(path), ".wakebook-*"+disk.TempSuffix)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := dir.Rename(filepath.Base(f.Name()), filepath.Base(path)); errors.Is(err, fs.ErrExist) {
-		return exists
-	} else if err != nil {
-		return err
-	}
-	return dir.Sync()
 }

@@ -3,9 +3,14 @@
 package clitest
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
+
+	"wakebook/journal/disk"
 )
 
 func TestAReadOnlyStoreExportsWhatIsSealed(t *testing.T) {
@@ -31,5 +36,29 @@ func TestAReadOnlyStoreExportsWhatIsSealed(t *testing.T) {
 	}
 	if got := r.unprivileged("", "export", "--format", "jsonl"); strings.Count(got.stdout, "\n") != sealed+1 {
 		t.Errorf("export said %+v", got)
+	}
+}
+
+func TestAnInterruptedExportLeavesNoFile(t *testing.T) {
+	r := newRig(t)
+	r.snapshot()
+	unlock, err := disk.Lock(filepath.Join(r.store, "locks", "upkeep")) // the export waits for it
+	must(t, err)
+	defer unlock()
+	dir := t.TempDir()
+	files := func() int {
+		found, err := os.ReadDir(dir)
+		must(t, err)
+		return len(found)
+	}
+	cmd := r.command(binary, "export", "--out", filepath.Join(dir, "out.zip"))
+	must(t, cmd.Start())
+	for deadline := time.Now().Add(time.Minute); files() == 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	began := files()
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	if err := cmd.Wait(); err == nil || began != 1 || files() != 0 {
+		t.Errorf("the export had %d files, ended with %v and left %d", began, err, files())
 	}
 }
