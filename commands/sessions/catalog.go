@@ -59,8 +59,9 @@ type Catalog struct {
 	Sessions []*Session // the latest to be active first
 	Problems []error    // logs and copies that could not be read
 
-	byName map[[2]string]*Session   // by host and ID
-	forks  map[[2]string][]*Session // that need a log
+	byName  map[[2]string]*Session   // by host and ID
+	forks   map[[2]string][]*Session // that need a log
+	threads map[[2]string]*Session   // the deleted ones, by the ID of each of their logs
 }
 
 func (c *Catalog) session(host, id string, at *stock) *Session {
@@ -70,6 +71,23 @@ func (c *Catalog) session(host, id string, at *stock) *Session {
 		c.byName[[2]string{host, id}], c.Sessions = s, append(c.Sessions, s)
 	}
 	return s
+}
+
+// deletedWith returns the deleted session that has that ID, or whose subagent has, or nil.
+func (c *Catalog) deletedWith(host, id string) *Session {
+	if c.threads == nil {
+		c.threads = map[[2]string]*Session{}
+		for _, s := range c.Sessions {
+			if s.State == Deleted {
+				c.threads[[2]string{s.Host, s.ID}] = s
+				logs, _ := s.readable() // one that cannot be read is of no use to a fork
+				for _, log := range logs {
+					c.threads[[2]string{s.Host, cmp.Or(log.Subagent, s.ID)}] = s
+				}
+			}
+		}
+	}
+	return c.threads[[2]string{host, id}]
 }
 
 // Survey reads the first lines of each log, the vault's manifests and the journal's sessions.

@@ -49,7 +49,7 @@ func (j *job) delete() error {
 		return err
 	}
 	if err := j.takeAway(held, h); err != nil {
-		if undoing := j.giveBack(s.site, held); undoing != nil {
+		if undoing := j.rollBack(s.site.Site, held); undoing != nil {
 			j.note(`its files are safe in the store, and the next "wakebook sessions" command tries again to give them back: %v`, undoing)
 		}
 		return err
@@ -124,12 +124,13 @@ func (j *job) recover() error {
 		return err
 	}
 	// From here on, the next command finishes it.
-	if held.Shelf != vault.Pending {
-		if err := held.Move(vault.Pending); err != nil {
-			return err
-		}
+	var err error
+	if held.Shelf == vault.Pending {
+		err = j.rollBack(s.site.Site, held)
+	} else if err = held.Move(vault.Pending); err == nil {
+		err = j.giveBack(s.site, held)
 	}
-	if err := j.giveBack(s.site, held); err != nil {
+	if err != nil {
 		return err
 	}
 	return j.record(tally(events.TypeSessionRecovered, held))
@@ -145,12 +146,7 @@ func (j *job) fits(held *vault.Copy) error {
 	if err != nil {
 		return err
 	}
-	for i, name := range s.logNames() {
-		// Two logs of one session would stop the host.
-		if s.logs[i].Subagent == "" && !slices.Contains(held.Logs, vault.Path(name)) {
-			d.Other = append(d.Other, s.logs[i].Path)
-		}
-	}
+	d.Other = append(d.Other, s.site.rivals(s.logs, held)...)
 	if len(d.Other) > 0 {
 		return refuse(CodeExists, "its host has another version of it, at %s, and nothing is ever overwritten", d.Other[0])
 	}
@@ -158,22 +154,47 @@ func (j *job) fits(held *vault.Copy) error {
 		return err
 	}
 	for _, id := range held.Needs {
-		if parent := j.catalog.byName[[2]string{s.Host, id}]; parent != nil && parent.State == Deleted && !j.settled[parent] {
-			return refuse(CodeParentMissing, "it is a fork of %s, and cannot be resumed without that; recover that first, or both at once", id)
+		if parent := j.catalog.deletedWith(s.Host, id); parent != nil && !j.settled[parent] {
+			return refuse(CodeParentMissing, "it is a fork of %s, and cannot be resumed without that; recover that first, or both at once", parent.ID)
 		}
 	}
 	return j.warden.idle(s, false)
 }
 
-// giveBack returns a pending copy to its host, and is done with the copy. It can be repeated.
-func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
-	warden := m.wardenOf(at)
-	codex, isCodex := warden.(codexWarden)
-	if isCodex {
+// rollBack is giveBack for when the host may have been at work since it was last looked at.
+func (m *Manager) rollBack(site Site, held *vault.Copy) error {
+	if codex, is := m.wardenOf(&stock{Site: site}).(codexWarden); is {
 		if err := codex.await(); err != nil {
 			return err
 		}
 	}
+	at := takeStock(site)
+	var logs []*Log
+	for i := range at.Logs {
+		if at.Logs[i].Session == held.Session {
+			logs = append(logs, &at.Logs[i])
+		}
+	}
+	if rivals := at.rivals(logs, held); len(rivals) > 0 {
+		m.Notify(fmt.Sprintf("%s has moved the session %s to %s meanwhile; the earlier copy is now in the recycle area", held.Host, held.Session, rivals[0]))
+		return held.Move(vault.Recycled)
+	}
+	return m.giveBack(at, held)
+}
+
+// rivals returns those of a session's own logs that a copy has under no such name. Two logs of one session would stop the host.
+func (at *stock) rivals(logs []*Log, held *vault.Copy) (paths []string) {
+	for _, log := range logs {
+		if log.Subagent == "" && !slices.Contains(held.Logs, vault.Path(at.name(log.Path))) {
+			paths = append(paths, log.Path)
+		}
+	}
+	return paths
+}
+
+// giveBack returns a pending copy to its host, and is done with the copy. It can be repeated.
+func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
+	warden := m.wardenOf(at)
 	d, err := at.examine(held)
 	if err == nil {
 		err = at.putBack(held, d.Missing)
@@ -196,7 +217,7 @@ func (m *Manager) giveBack(at *stock, held *vault.Copy) error {
 	if err := held.Drop(); err != nil {
 		return err
 	}
-	if isCodex {
+	if codex, is := warden.(codexWarden); is {
 		if err := codex.rename(held); err != nil {
 			m.Notify(fmt.Sprintf("Codex has the session %s again, but perhaps not its name %q: %v", held.Session, held.Title, err))
 		}
@@ -215,7 +236,7 @@ func (m *Manager) settle() {
 		if site < 0 {
 			continue
 		}
-		err := m.giveBack(&stock{Site: m.Sites[site]}, held)
+		err := m.rollBack(m.Sites[site], held)
 		if what := tally(events.TypeSessionRecovered, held); err == nil {
 			what.Recovered = true
 			err = m.Journal.Append(events.New(events.Origin{Workspace: string(held.Workspace), Host: held.Host, Session: held.Session}, what))
@@ -234,8 +255,9 @@ func (j *job) purge() error {
 	if len(s.recycled) == 0 {
 		return refuse(CodeWrongState, "the recycle area has no copy of it")
 	}
+	isItself := func(id string) bool { return j.catalog.deletedWith(s.Host, id) == s }
 	for _, other := range j.catalog.Sessions {
-		if held := other.copy(); held != nil && len(s.logs) == 0 && !j.settled[other] && slices.Contains(held.Needs, s.ID) {
+		if held := other.copy(); held != nil && !j.settled[other] && slices.ContainsFunc(held.Needs, isItself) {
 			return refuse(CodeForkDepends, "the deleted session %s is a fork of it, and could never be resumed again; purge that first, or both at once", other.ID)
 		}
 	}
