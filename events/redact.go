@@ -2,6 +2,9 @@ package events
 
 import "wakebook/events/internal/secrets"
 
+// Redacted stands where a secret was.
+const Redacted = secrets.Mark
+
 // Redact replaces the secrets in a command or other text by "[redacted]": the
 // values of flags, variables, fields, headers and URL parameters with telling
 // names, passwords in URLs and in the arguments or input of well-known programs,

@@ -178,9 +178,9 @@ func (m *Manager) Do(action string, choose func(*Catalog) ([]*Session, error)) (
 		slices.Reverse(chosen)
 	}
 	do := map[string]func(*job) error{Archive: (*job).archive, Unarchive: (*job).unarchive, Delete: (*job).delete, Recover: (*job).recover, Purge: (*job).purge}[action]
-	results, settled := []Result{}, map[*Session]bool{}
+	results, settled, hunt := []Result{}, map[*Session]bool{}, &hunt{Manager: m, batch: chosen}
 	for _, s := range chosen {
-		j := &job{Manager: m, s: s, action: action, catalog: catalog, settled: settled, Result: Result{Session: events.Text(s.ID), Host: events.Text(s.Host)}}
+		j := &job{Manager: m, s: s, action: action, catalog: catalog, settled: settled, hunt: hunt, Result: Result{Session: events.Text(s.ID), Host: events.Text(s.Host)}}
 		if j.warden = m.wardenOf(s.site); j.warden == nil {
 			err = refuse(CodeWrongState, "only the journal has it: no host keeps a log of it")
 		} else {
@@ -204,6 +204,9 @@ type job struct {
 	catalog *Catalog
 	settled map[*Session]bool // those that this batch has dealt with, or would have
 	intent  *events.Event
+
+	hunt        *hunt
+	credentials []vault.Spot // in the workspaces of its outputs
 }
 
 func (j *job) note(format string, args ...any) {

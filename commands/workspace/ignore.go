@@ -122,6 +122,24 @@ func startAsker(repo *Repo) *asker {
 	return &asker{in: in, out: bufio.NewReader(out), cancel: cancel, wait: cmd.Wait}
 }
 
+// IgnoredAmong asks git which of some files, named from the top, any rule ignores, the user's global ones included.
+// Unlike Ignores it is not for a hook, and fails if git cannot say.
+func (r *Repo) IgnoredAmong(files []string) (map[string]bool, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := r.command(ctx, "check-ignore", "--stdin", "-z", "--no-index")
+	cmd.Stdin = strings.NewReader("./" + strings.Join(files, "\x00./") + "\x00")
+	out, err := cmd.Output()
+	if err != nil && (cmd.ProcessState.ExitCode() != 1 || ctx.Err() != nil) { // 1 means none
+		return nil, fmt.Errorf("git check-ignore in %s: %w", r.Top, err)
+	}
+	ignored := map[string]bool{}
+	for file := range strings.SplitSeq(string(out), "\x00") {
+		ignored[strings.TrimPrefix(file, "./")] = true
+	}
+	return ignored, nil
+}
+
 // Close stops the git processes.
 func (g *Ignores) Close() {
 	for _, a := range g.asking {

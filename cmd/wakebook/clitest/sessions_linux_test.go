@@ -60,11 +60,11 @@ func (r *rig) killAtSync(n int, args ...string) (killed bool) {
 	defer runtime.UnlockOSThread()
 	cmd := r.command(binary, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true, Setpgid: true}
-	if err := cmd.Start(); err != nil && os.Getenv("WAKEBOOK_REQUIRE_TOOLS") != "1" {
+	err := cmd.Start()
+	if err != nil && os.Getenv("WAKEBOOK_REQUIRE_TOOLS") != "1" {
 		r.t.Skip("no ptrace here: ", err)
-	} else {
-		must(r.t, err)
 	}
+	must(r.t, err)
 	pid := cmd.Process.Pid
 	defer func() { _ = cmd.Process.Release() }()
 	for first := true; ; {
@@ -138,10 +138,8 @@ func TestACodexCommandThatOutlivesAKilledDeleteLosesNoSession(t *testing.T) {
 	r := newRig(t)
 	l := r.codexLog("s1", object{}).save()
 	want := r.hostFiles(".codex")
-	program, over := filepath.Join(r.base, "codex"), filepath.Join(r.base, "over")
-	r.write(program, fmt.Sprintf("#!/bin/sh\nkill -KILL $PPID\nsleep 0.5\nrm '%s'\ntouch '%s'\n", l.file, over))
-	must(t, os.Chmod(program, 0o755))
-	r.settings("sessions: {codexProgram: " + toJSON(program) + "}")
+	over := filepath.Join(r.base, "over")
+	r.codexStandIn(fmt.Sprintf("kill -KILL $PPID\nsleep 0.5\nrm '%s'\ntouch '%s'", l.file, over))
 	r.exits(-1, "sessions", "delete", "s1", "--confirm")
 	wantIn(t, r.exits(0, "sessions", "list").stderr, "was interrupted; codex has it again")
 	if r.wantWhole(".codex", want, "after the kill"); !exists(over) {

@@ -327,7 +327,9 @@ func (w *dshWeb) ask(method string, payload object) json.RawMessage {
 	must(w.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	var answer struct{ Result struct{ Value json.RawMessage } }
+	var answer struct {
+		Result struct{ Value json.RawMessage }
+	}
 	if err != nil || json.Unmarshal(text, &answer) != nil || answer.Result.Value == nil {
 		w.t.Fatalf("%s: %v %s", method, err, text)
 	}
@@ -352,7 +354,9 @@ func (w *dshWeb) wantStanding(id string, exists, inWorkspace, archived bool) {
 // resume prompts a session, and waits until it is idle again with its history sent to the model.
 func (w *dshWeb) resume(id string) {
 	w.t.Helper()
-	turns := func() int { return strings.Count(string(w.ask("session.history", object{"sessionId": id})), `"turn/end"`) }
+	turns := func() int {
+		return strings.Count(string(w.ask("session.history", object{"sessionId": id})), `"turn/end"`)
+	}
 	before := turns()
 	w.ask("session.prompt", object{"sessionId": id, "mode": "queue", "content": []object{{"type": "text", "text": "go on"}}})
 	for deadline := time.Now().Add(time.Minute); turns() == before; time.Sleep(50 * time.Millisecond) {

@@ -10,13 +10,23 @@ import (
 func TestAnExcerptIsRedactedBeforeItIsCut(t *testing.T) {
 	const token = "ghp_aB3dE5gH7jK9mN1pQ3sT5vX7zA9cE1gI3kM5"
 	for lead := ExcerptChars - len(token); lead <= ExcerptChars; lead++ {
-		got := Excerpt([]byte(strings.Repeat("é", lead-1) + " " + token + " and more text after it"))
+		got := NewRedactor().Excerpt([]byte(strings.Repeat("é", lead-1) + " " + token + " and more text after it"))
 		if strings.Contains(got, "aB3") || utf8.RuneCountInString(got) > ExcerptChars {
 			t.Fatalf("with the token at %d, the excerpt ends %q", lead, got[len(got)-50:])
 		}
 	}
-	if got := Excerpt([]byte("PNG\x00data")); got != "" {
+	if got := NewRedactor().Excerpt([]byte("PNG\x00data")); got != "" {
 		t.Errorf("a binary file has the excerpt %q", got)
+	}
+}
+
+func TestLearntSecretsAreHiddenWhereverTheyStand(t *testing.T) {
+	r := NewRedactor()
+	r.Learn([]byte("\ufeffDB_PASSWORD=plain-first\r\nexport API_KEY=\"second one here\" # note\r\nURL=postgres://me:third-word@db/app\nREGION=northernmost\n"))
+	r.Learn([]byte(`{"password": "fourth-word", "user": "somebody", "client_secret": "fifth-word"}`))
+	got := r.Excerpt([]byte("f(plain-first, second one here, third-word, fourth-word, fifth-word, northernmost, somebody)"))
+	if want := "f(" + strings.Repeat("[redacted], ", 5) + "northernmost, somebody)"; got != want {
+		t.Errorf("the excerpt is %q", got)
 	}
 }
 
@@ -26,7 +36,9 @@ func TestAnswersAreReadStrictly(t *testing.T) {
 		` {"keep":[]} `: {"", ""},
 		`{"keep":[{"path":"b\ufffd\ufffd.md","reason":"odd"}]}`: {"", "odd"},
 		"```\n" + `{"keep":[{"path":"a.md"}]}` + "\n```":        {"the model chose it", ""},
-		``: nil, `null`: nil, `{}`: nil, `{"keep":null}`: nil, `{"keep":["a.md"]}`: nil, `{"keep":[null]}`: nil, `{"keep":[]} and a.md`: nil,
+		`<think>a.md?</think> {"keep":[]}`:                      {"", ""},
+		`<think>{"keep":[]}`:                                    nil,
+		``:                                                      nil, `null`: nil, `{}`: nil, `{"keep":null}`: nil, `{"keep":["a.md"]}`: nil, `{"keep":[null]}`: nil, `{"keep":[]} and a.md`: nil,
 		`{"keep":[{"path":"./a.md"}]}`: nil, `{"keep":[{"path":"A.md"}]}`: nil,
 	} {
 		if got, err := parse(answer, batch); !slices.Equal(got, want) || (err != nil) != (want == nil) {

@@ -64,34 +64,30 @@ func (l Library) Entries() (entries []*Entry, problems []error) {
 	return entries, problems
 }
 
-// Add retains the file that e names, if it still has e's size and time, and completes e.
-// It reports whether the entry is new: the same session's same file is retained once.
-func (l Library) Add(e *Entry) (added bool, err error) {
-	from := Spot{string(e.Workspace), string(e.Path)}
-	file, err := from.Read(io.Discard, Whole)
+// Copied is the files whose content has been verified in the library, while Lock has been held.
+type Copied map[version]File
+
+type version struct {
+	Spot
+	size, mtime int64
+}
+
+// Add retains the file that e names, if it still has e's size and time, and completes e. It does not read
+// again one that is among copied. It reports whether the entry is new: the same session's same file is retained once.
+func (l Library) Add(e *Entry, copied Copied) (added bool, err error) {
+	from := version{Spot{string(e.Workspace), string(e.Path)}, e.Size, e.Mtime}
+	file, known := copied[from]
+	if known {
+		_, err = l.object(file.SHA256).Stat() // forget does not wait for the lock
+	} else {
+		file, err = l.store(from)
+	}
 	if err != nil {
 		return false, err
-	} else if file.Size != e.Size || file.Mtime != e.Mtime {
-		return false, fmt.Errorf("%s: %w", from, ErrChanged)
 	}
+	copied[from] = file
 	e.Format, e.SHA256, e.Mode = Format, file.SHA256, file.Mode
 	e.ID = fmt.Sprintf("%.10x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %s", e.Host, e.Session, e.Workspace, e.Path, e.SHA256)))
-	if object := l.object(e.SHA256); object.Verify(&e.File) != nil { // a damaged one is mended
-		temp := Spot{l.Journal.Path(), "retained/" + string(staging) + "/" + e.SHA256}
-		defer func() { _ = Tidy(l.Journal) }() // or else the next command does
-		if got, err := transfer(from, temp, nil, disk.DirMode); err != nil {
-			return false, err
-		} else if got.SHA256 != e.SHA256 {
-			return false, fmt.Errorf("%s: %w", from, ErrChanged)
-		}
-		dir := filepath.Dir(object.String())
-		if err := disk.MakeDir(dir); err != nil {
-			return false, err
-		}
-		if err := errors.Join(os.Rename(temp.String(), object.String()), disk.SyncDir(dir)); err != nil {
-			return false, err
-		}
-	}
 	if readRecord(l.record(e.ID), new(Entry)) == nil {
 		return false, nil
 	}
@@ -99,6 +95,32 @@ func (l Library) Add(e *Entry) (added bool, err error) {
 		return false, err
 	}
 	return true, writeRecord(l.record(e.ID), e)
+}
+
+// store gives the library a file's content, unless it has a sound copy.
+func (l Library) store(from version) (File, error) {
+	changed := fmt.Errorf("%s: %w", from.Spot, ErrChanged)
+	file, err := from.Read(io.Discard, Whole)
+	if err != nil {
+		return file, err
+	} else if file.Size != from.size || file.Mtime != from.mtime {
+		return file, changed
+	}
+	object, temp := l.object(file.SHA256), Spot{l.Journal.Path(), "retained/" + string(staging) + "/" + file.SHA256}
+	if object.Verify(&file) == nil {
+		return file, nil
+	}
+	defer func() { _ = Tidy(l.Journal) }() // or else the next command does
+	if got, err := transfer(from.Spot, temp, nil, disk.DirMode); err != nil {
+		return file, err
+	} else if got.SHA256 != file.SHA256 {
+		return file, changed
+	}
+	dir := filepath.Dir(object.String())
+	if err := disk.MakeDir(dir); err != nil {
+		return file, err
+	}
+	return file, errors.Join(os.Rename(temp.String(), object.String()), disk.SyncDir(dir))
 }
 
 // Verify checks an entry's content.
