@@ -16,6 +16,7 @@ const (
 	socketName = "watch.sock"
 	// patience is how long a point waits for a watcher that is busy or stuck.
 	patience  = 250 * time.Millisecond
+	glance    = 5 * time.Millisecond // how often it looks meanwhile whether the watcher is running at all
 	maxAnswer = 64 << 20
 )
 
@@ -63,7 +64,10 @@ func receive(fd int) (message []byte) {
 		case n > 0:
 			message = message[:len(message)+n]
 		case errors.Is(err, unix.EAGAIN) && left > 0:
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(left)) // the read tells
+			ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(min(left, glance.Milliseconds()))) // the read tells
+			if ready == 0 && suspended(fd) {
+				return nil
+			}
 		default:
 			return message
 		}

@@ -12,7 +12,7 @@ import (
 const (
 	nameEvents   = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO
 	folderEvents = nameEvents | unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_EXCL_UNLINK | unix.IN_ONLYDIR
-	fileEvents   = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_MOVE_SELF | unix.IN_OPEN | unix.IN_CLOSE_WRITE
+	fileEvents   = unix.IN_MODIFY | unix.IN_ATTRIB | unix.IN_MOVE_SELF | unix.IN_OPEN | unix.IN_CLOSE
 )
 
 // event is a struct inotify_event. Its name is empty if it is about the watched file or folder itself.

@@ -28,10 +28,12 @@ type node struct {
 	entry
 	children map[string]*node // nil unless it is a watched folder
 	alias    *node            // the next node with the same watch: another name of the same file
-	ctime    int64            // when it was last polled, if any change since would show
+	ctime    int64            // when it was last polled, or else unsettled
+	inode    uint64           // of a file
 	device   uint64           // of a folder
 	watch    int32
-	number   int32 // its first watch, which never changes
+	opens    int32 // how many that were heard of have not been closed
+	foreign  bool  // it belongs to another user
 	dropped  bool
 }
 
@@ -101,6 +103,7 @@ func (t *tree) add(e entry, dir *workspace.Dir, depth int) {
 		if info.Device != e.parent.device {
 			t.blind[n] = true // mounted from elsewhere
 		} else if t.attach(n, dir.Path(e.name), fileEvents) && info.Kind == events.File {
+			n.inode, n.foreign = info.Inode, info.Owner != t.user
 			n.remember(info, asked)
 			t.opened.add(n) // for all we know
 		}
@@ -161,8 +164,10 @@ func (t *tree) attach(n *node, path string, mask uint32) bool {
 		t.blind[n] = true
 		return false
 	}
-	n.watch, n.number = int32(wd), int32(wd)
-	n.alias, t.watches[n.watch] = t.watches[n.watch], n
+	n.watch = int32(wd)
+	if n.alias, t.watches[n.watch] = t.watches[n.watch], n; n.alias != nil {
+		n.opens = n.alias.opens
+	}
 	return true
 }
 

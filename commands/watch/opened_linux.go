@@ -3,32 +3,46 @@ package watch
 import (
 	"cmp"
 	"maps"
-	"os"
+	"math"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"wakebook/commands/workspace"
-	"wakebook/events"
 )
 
 const (
 	// Up to fewOpened files are simply polled. More are sifted, siftDelay after they became so many.
 	fewOpened = 64
 	siftDelay = time.Second
-	siftBatch = 256
 	maxPolled = 1 << 15 // a walk, which is parallel, is then quicker
+	// keptNewest is how many of the files that changed last stay polled in any case.
+	keptNewest = 64
+	// unsettled stands for a ctime so recent that a further change might not move it.
+	unsettled = math.MaxInt64
 )
 
 // opened is the files that somebody may have open for writing, and so may change through a memory map with no event.
 type opened struct {
 	unsifted map[*node]bool
-	held     map[*node]bool // sifting could not clear them
+	held     map[*node]bool // being sifted, or sifting could not clear them
 	sifting  bool
-	// wanted allows one sifting for each question. Sifting opens files, so two
-	// watchers of the same ones would otherwise keep each other busy for ever.
-	wanted bool
+	wanted   bool // one sifting is allowed for each question, so that there is none while no agent works
+	newest   int
+	inUse    func() map[uint64]bool
+}
+
+// hear counts a file's opens and closes. The kernel merges like events that
+// follow each other, so a count of 0 does not prove that it is closed.
+func (o *opened) hear(n *node, mask uint32) {
+	switch {
+	case mask&unix.IN_OPEN != 0:
+		n.opens++
+		o.add(n)
+	case mask&unix.IN_CLOSE != 0:
+		n.opens = max(n.opens-1, 0)
+	}
 }
 
 func (o *opened) add(n *node) {
@@ -63,7 +77,7 @@ func (o *opened) poll(t *tree) {
 }
 
 func (n *node) remember(info workspace.Info, asked int64) {
-	if n.ctime = -1; info.Settled(asked) {
+	if n.ctime = unsettled; info.Settled(asked) {
 		n.ctime = info.Ctime
 	}
 }
@@ -75,69 +89,32 @@ func (o *opened) schedule(t *tree) {
 	}
 }
 
-// sift stops polling the files that have no writer. Questions are answered between its batches.
+// sift stops polling the files that show no sign of a writer. It leaves the files themselves alone:
+// a lease would tell for certain, but another program's open would wait for it, or fail.
+//
+// Whoever opens a file after the first step has an event read by the last, and whoever had
+// it open before is looked for in between, while questions are answered.
 func (o *opened) sift(t *tree) {
 	t.mu.Lock()
-	all := slices.Collect(maps.Keys(o.unsifted))
+	t.catchUp()
+	maps.Copy(o.held, o.unsifted)
+	o.unsifted = map[*node]bool{} // a new map, because going over one costs as much as it has ever held
 	t.mu.Unlock()
-	// Files are numbered as they were listed, so this keeps those of a folder together.
-	slices.SortFunc(all, func(a, b *node) int { return cmp.Compare(a.number, b.number) })
-	for batch := range slices.Chunk(all, siftBatch) {
-		t.mu.Lock()
-		if t.ctx.Err() == nil {
-			t.inside(func(root *workspace.Dir) { o.clear(t, root, batch) })
-		}
-		t.mu.Unlock()
-	}
+
+	inUse := o.inUse()
+
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.catchUp()
+	files := slices.SortedFunc(maps.Keys(o.held), func(a, b *node) int { return cmp.Compare(b.ctime, a.ctime) })
+	o.held = map[*node]bool{}
+	for i, n := range files {
+		// All but the first sign are for programs that cannot be inspected.
+		if inUse[n.inode] || n.opens > 0 || n.foreign || i < o.newest {
+			o.held[n] = true
+		}
+	}
 	if o.sifting = false; t.ctx.Err() == nil {
-		// A new map, because going over one costs as much as it has ever held.
-		o.unsifted = maps.Collect(maps.All(o.unsifted))
 		o.schedule(t)
 	}
-}
-
-// clear sifts some files. It opens them, takes in the events of that, and only then looks
-// for writers: so whoever opens one is either found, or has an event still to be read.
-func (o *opened) clear(t *tree, root *workspace.Dir, batch []*node) {
-	files := make([]*os.File, len(batch))
-	cursor := workspace.NewCursor(root)
-	defer cursor.Close()
-	for i, n := range batch {
-		dir, err := cursor.At(n.parent.path())
-		if err != nil || !o.unsifted[n] {
-			continue
-		}
-		if info, err := dir.Lstat(n.name); err == nil && info.Kind == events.File { // opening a pipe would disturb it
-			files[i], _ = dir.Open(n.name) // if it cannot be, it stays polled
-		}
-	}
-	t.catchUp() // which drops any node whose path has come to lead elsewhere
-	for i, n := range batch {
-		free := unwritten(files[i])
-		if !o.unsifted[n] {
-			continue
-		}
-		for same := t.watches[n.watch]; same != nil; same = same.alias {
-			if o.remove(same); !free {
-				o.held[same] = true
-			}
-		}
-	}
-}
-
-// unwritten reports whether no process has a file open or mapped for writing, and closes it.
-// The kernel grants a read lease only then, and only to the file's owner.
-func unwritten(f *os.File) bool {
-	if f == nil {
-		return false
-	}
-	defer f.Close()
-	if _, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_RDLCK); err != nil {
-		return false
-	}
-	// Closing would not be enough while a child process that is being started shares the descriptor.
-	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
-	return err == nil
 }

@@ -1,10 +1,8 @@
 package watch
 
 import (
-	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,16 +13,22 @@ var errQuota = errors.New("it has more files than there are inotify watches to s
 // quota keeps the watcher from taking the watches that editors and build tools need. All of a user's programs share one limit.
 type quota struct{ used, allowed atomic.Int64 }
 
-// measure allows what other programs are not using, less a reserve.
-func (q *quota) measure() {
-	const reserve = 32 << 10
-	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
-	limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-	if err != nil {
-		limit = 8192 // the least that kernels have had as their default
+// inotifyLimit returns one of the kernel's limits, or else the least that has been its default.
+func inotifyLimit(name string, least int64) int64 {
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/" + name)
+	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return limit
 	}
-	q.allowed.Store(limit - min(limit/2, reserve) - othersWatches())
+	return least
 }
+
+// measure allows half of what other programs are not using. An editor takes
+// its watches all at once, so giving some back when it starts would be too late.
+func (q *quota) measure() {
+	q.allowed.Store(max(inotifyLimit("max_user_watches", 8192)-othersWatches(), 0) / 2)
+}
+
+func (q *quota) exceeded() bool { return q.used.Load() > q.allowed.Load() }
 
 func (q *quota) take() bool {
 	if q.used.Add(1) > q.allowed.Load() {
@@ -35,16 +39,3 @@ func (q *quota) take() bool {
 }
 
 func (q *quota) give(n int) { q.used.Add(-int64(n)) }
-
-// othersWatches counts the watches of the processes that this user may inspect.
-func othersWatches() (n int64) {
-	self := "/proc/" + strconv.Itoa(os.Getpid()) + "/"
-	links, _ := filepath.Glob("/proc/[0-9]*/fd/*")
-	for _, link := range links {
-		if target, _ := os.Readlink(link); target == "anon_inode:inotify" && !strings.HasPrefix(link, self) {
-			about, _ := os.ReadFile(strings.Replace(link, "/fd/", "/fdinfo/", 1))
-			n += int64(bytes.Count(about, []byte("inotify wd:")))
-		}
-	}
-	return n
-}

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 const (
 	idleLife    = time.Hour        // a workspace that nobody asks about is let go
 	failureRest = 10 * time.Minute // before one that could not be watched is tried again
+	reviewEvery = time.Minute      // while questions come, other programs' watches are counted again
 	maxQuestion = 16 << 10
 )
 
@@ -27,16 +30,20 @@ type server struct {
 	store string
 	tell  func(string)
 	quota quota
+	room  int // for so many workspaces: each takes an inotify instance, of which a user has few
 	wg    sync.WaitGroup
 
-	mu      sync.Mutex
-	watched map[string]*watched // by root
+	mu       sync.Mutex
+	watched  map[string]*watched // by root
+	reviewed time.Time
 }
 
 // watched is a workspace that is being watched, is about to be, or is resting after a failure.
 type watched struct {
-	tree *tree // nil unless it can answer
-	idle *time.Timer
+	tree  *tree // nil unless it can answer
+	idle  *time.Timer
+	asked time.Time
+	letGo context.CancelFunc
 }
 
 // Serve answers Ask for a store until ctx ends. While another process does so, it stands by.
@@ -65,7 +72,8 @@ func Serve(ctx context.Context, j *journal.Journal, tell func(message string)) e
 	defer os.Remove(j.LockPath(socketName))
 	context.AfterFunc(ctx, func() { listener.Close() })
 
-	s := &server{store: workspace.Resolve(j.Path()), tell: tell, watched: map[string]*watched{}}
+	s := &server{store: workspace.Resolve(j.Path()), tell: tell, watched: map[string]*watched{}, reviewed: time.Now()}
+	s.room = int(max(inotifyLimit("max_user_instances", 128)/8, 1))
 	for ctx.Err() == nil {
 		if conn, err := listener.Accept(); err == nil {
 			s.wg.Go(func() { s.converse(ctx, conn) })
@@ -104,17 +112,41 @@ func (s *server) find(ctx context.Context, root string) *tree {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := s.watched[root]
+	if time.Since(s.reviewed) > reviewEvery {
+		s.reviewed = time.Now()
+		s.wg.Go(s.review)
+	}
+	if w == nil && len(s.watched) >= s.room {
+		// The next question takes its place. Workspaces that are in use do not push each other out.
+		oldest := slices.MinFunc(slices.Collect(maps.Values(s.watched)), func(a, b *watched) int { return a.asked.Compare(b.asked) })
+		if time.Since(oldest.asked) > reviewEvery {
+			oldest.letGo()
+		}
+		return nil
+	}
 	if w == nil {
 		ctx, cancel := context.WithCancel(ctx)
-		w = &watched{idle: time.AfterFunc(idleLife, cancel)}
+		w = &watched{idle: time.AfterFunc(idleLife, cancel), letGo: cancel}
 		s.watched[root] = w
 		s.wg.Go(func() {
 			defer cancel()
 			s.keep(ctx, root, w)
 		})
 	}
+	w.asked = time.Now()
 	w.idle.Reset(idleLife)
 	return w.tree
+}
+
+// review gives every watch back if other programs have come to need more. Workspaces that still fit are watched again when asked about.
+func (s *server) review() {
+	if s.quota.measure(); s.quota.exceeded() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, w := range s.watched {
+			w.letGo()
+		}
+	}
 }
 
 // keep watches a workspace for as long as it can be vouched for. The next question then starts afresh.

@@ -27,6 +27,7 @@ type tree struct {
 	root  string
 	view  string
 	store string // relative to root, if it is inside
+	user  uint32
 	quota *quota
 
 	mu      sync.Mutex
@@ -50,7 +51,8 @@ func watchTree(ctx context.Context, root, store string, q *quota, ready func(*tr
 	queue := os.NewFile(uintptr(fd), "inotify")
 	defer queue.Close()
 	t := &tree{root: root, view: View(root), quota: q, fd: fd, buf: make([]byte, 64<<10), watches: map[int32]*node{}, blind: map[*node]bool{}}
-	t.opened = opened{unsifted: map[*node]bool{}, held: map[*node]bool{}}
+	t.opened = opened{unsifted: map[*node]bool{}, held: map[*node]bool{}, newest: keptNewest, inUse: inodesInUse}
+	t.user = uint32(os.Geteuid())
 	t.store, _ = workspace.Rel(root, store)
 	t.ctx, t.end = context.WithCancelCause(ctx)
 	defer t.end(nil)
@@ -194,10 +196,8 @@ func (t *tree) hear(e event, stale map[entry]bool) {
 		case e.mask&unix.IN_IGNORED != 0:
 			whole(n)
 		case n.children == nil:
-			if e.mask&(unix.IN_OPEN|unix.IN_CLOSE_WRITE) != 0 {
-				t.opened.add(n)
-			}
-			if e.mask != unix.IN_OPEN {
+			t.opened.hear(n, e.mask)
+			if e.mask&^(unix.IN_OPEN|unix.IN_CLOSE_NOWRITE) != 0 {
 				t.record.note(n.path())
 			}
 		case e.name == "":

@@ -58,6 +58,9 @@ func (r *rig) start() {
 	go func() { r.ended <- watchTree(r.t.Context(), r.root, "", &r.quota, func(t *tree) { ready <- t }) }()
 	select {
 	case r.tree = <-ready:
+		r.mu.Lock()
+		r.opened.newest = 0 // which would be all of a test's files
+		r.mu.Unlock()
 		r.ask()
 	case err := <-r.ended:
 		r.t.Fatal(err)
@@ -90,6 +93,13 @@ func (r *rig) want(paths ...string) {
 	r.t.Helper()
 	if got := r.ask(); !slices.Equal(got, paths) && !slices.Equal(got, []string{listing.Root}) {
 		r.t.Fatalf("changed: %q, want %q", got, paths)
+	}
+}
+
+// settle waits until the times of the polled files can be trusted.
+func (r *rig) settle() {
+	for len(r.ask()) > 0 {
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
@@ -147,6 +157,7 @@ func TestEveryChangeIsInTheNextAnswer(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 9))
 			r.start()
+			r.opened.inUse = func() map[uint64]bool { return nil } // none is, and looking is slow
 			before := r.look()
 			for round := range 300 {
 				r.opened.sift(r.tree) // so that polling hides no missed event
@@ -245,9 +256,7 @@ func TestAWriteThroughAMemoryMap(t *testing.T) {
 	late := mapped("late")
 	r.ask()
 	r.opened.sift(r.tree)
-	for len(r.ask()) > 0 { // until their times can be trusted
-		time.Sleep(10 * time.Millisecond)
-	}
+	r.settle()
 	before := r.look()
 	early[0], late[0] = 1, 1
 	if maps.Equal(r.look(), before) {

@@ -1,6 +1,6 @@
 // Package watch tells a restore point which paths of a workspace may have
 // changed, so that it need not walk the rest. Serve runs in "wakebook serve",
-// and Ask in whichever process takes the point. It reads no file's content and
+// and Ask in whichever process takes the point. It opens no file in a workspace and
 // keeps nothing on disk.
 //
 // An answer may name too much, and never too little. Only Linux's inotify
@@ -9,7 +9,7 @@
 //   - A write through a hard link is told only to a watch on the file itself,
 //     so each file has one.
 //   - A write through a memory map is told to nobody, so a file that has been
-//     opened is polled until it is known to have no writer.
+//     opened is polled until there is no sign of a writer.
 //   - An event is queued before the call that caused it returns, so reading the
 //     queue to its end is synchronising with it.
 //

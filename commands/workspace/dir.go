@@ -20,7 +20,8 @@ type Info struct {
 	Ctime  int64
 	Inode  uint64
 	Device uint64
-	Shared bool // it has other names too, if that is known
+	Owner  uint32 // 0 on Windows
+	Shared bool   // it has other names too, if that is known
 }
 
 // Settled reports whether any later change must move Ctime, given that the file system was asked after

@@ -84,7 +84,7 @@ func (d *Dir) Names() ([]string, error) {
 
 func infoOf(st *unix.Stat_t) Info {
 	mode := uint32(st.Mode) //nolint:unconvert,nolintlint // 16 bits on macOS
-	info := Info{Kind: events.Special, Mode: mode & 0o7777, Size: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino}
+	info := Info{Kind: events.Special, Mode: mode & 0o7777, Size: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino, Owner: st.Uid}
 	info.Device = uint64(st.Dev) //nolint:unconvert,nolintlint // signed on macOS
 	switch mode & unix.S_IFMT {
 	case unix.S_IFREG:
