@@ -36,7 +36,7 @@ type versions struct {
 	from       Contents // nil if none are wanted
 	workspaces map[string]*changed
 	count      int
-	reasons    map[changeKey]string
+	reasons    map[changeKey]string // for each change in the selection; empty if its content is in the bundle
 }
 
 type changed struct {
@@ -67,14 +67,12 @@ func difference(change *events.Entry) (d replay.Difference, file bool) {
 	return d, file
 }
 
-func (v *versions) add(e *events.Event, changes []events.Entry) {
-	if v.from == nil {
-		return
-	}
+// add notes a point's changes. Of the paths in beyond, which only a whole point lists, nothing is taken.
+func (v *versions) add(e *events.Event, changes []events.Entry, beyond map[string]bool) {
 	w := v.workspaces[e.Workspace]
 	for i := range changes {
 		d, file := difference(&changes[i])
-		if !file {
+		if !file || beyond[d.Path] {
 			continue
 		}
 		if v.count++; 2*v.count > maxContents {
@@ -101,8 +99,7 @@ func (v *versions) write(z *archive) (count int, withheld []Withheld, err error)
 		}
 		for i, reason := range reasons {
 			d := &w.found[i]
-			if reason != "" {
-				v.reasons[changeKey{w.seqs[i], d.Path}] = reason
+			if v.reasons[changeKey{w.seqs[i], d.Path}] = reason; reason != "" {
 				if row := (Withheld{events.Text(root), events.Text(d.Path), reason}); !listed[row] {
 					listed[row], withheld = true, append(withheld, row)
 				}

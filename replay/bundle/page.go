@@ -57,7 +57,10 @@ func (r *report) addPatches(v *versions) error {
 		if v.from == nil || !c.File {
 			continue
 		}
-		c.Withheld = v.reasons[changeKey{c.Seq, c.Path}]
+		var chosen bool
+		if c.Withheld, chosen = v.reasons[changeKey{c.Seq, c.Path}]; !chosen {
+			c.Withheld = "the change is outside the selection"
+		}
 		if c.Stored = c.Withheld == ""; !c.Stored || room <= 0 || max(c.From.Size, c.To.Size) > maxPatches {
 			continue
 		}

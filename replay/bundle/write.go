@@ -189,11 +189,14 @@ func (w *Writer) fill(z *archive, parts []*part) (done Written, err error) {
 	for _, p := range parts {
 		m.Journals = append(m.Journals, p.Part)
 		r.begin(p)
+		beyond := p.source.Beyond()
 		p.write(z, func(e *events.Event) {
 			changes := export.Changes(e)
 			done.Add(e)
 			r.add(e, changes)
-			versions.add(e, changes)
+			if w.Contents != nil {
+				versions.add(e, changes, beyond(e, changes))
+			}
 		})
 	}
 	if z.err != nil {

@@ -87,11 +87,7 @@ func (c *cutter) point(e *events.Event, record []byte, own bool) (*events.Event,
 	} else if err := events.Unmarshal(e.Data, &p); err != nil {
 		return nil, nil, err
 	}
-	path := listing.Root
-	if c.Query.Path != nil {
-		path = c.Query.Path(e.Workspace)
-	}
-	outside := func(name string) bool { return !listing.Under(name, path) && !listing.Under(path, name) }
+	outside := c.outside(e)
 	whole := own && !slices.ContainsFunc(p.Scope, outside)
 	repeats := p.Full || e.Type == events.TypePointListed
 	// What a later point sees for the first time may be the work of an earlier call.
@@ -128,6 +124,33 @@ func (c *cutter) point(e *events.Event, record []byte, own bool) (*events.Event,
 	leaf := journal.LeafOf(record)
 	shown.Data, shown.Leaf = events.Marshal(part), leaf[:]
 	return shown, shown.AppendRecord(nil), nil
+}
+
+// outside returns a test of whether a path in e's workspace has nothing to do with the chosen one.
+func (c *cutter) outside(e *events.Event) func(name string) bool {
+	path := listing.Root
+	if c.Query.Path != nil {
+		path = c.Query.Path(e.Workspace)
+	}
+	return func(name string) bool { return !listing.Under(name, path) && !listing.Under(path, name) }
+}
+
+// Beyond returns a function that picks, of the changes that an exported point lists,
+// those outside the selection. There are none unless points are kept whole.
+func (s *Source) Beyond() func(e *events.Event, changes []events.Entry) map[string]bool {
+	c := newCutter(s)
+	return func(e *events.Event, changes []events.Entry) map[string]bool {
+		if c == nil || !s.WholePoints || len(changes) == 0 {
+			return nil
+		}
+		own, outside, paths := s.Query.Takes(e), c.outside(e), map[string]bool{}
+		for i := range changes {
+			if change := &changes[i]; outside(change.Path) || !c.takes(change, own) {
+				paths[change.Path] = true
+			}
+		}
+		return paths
+	}
 }
 
 // takes reports whether an entry is in the selection. What nobody is blamed for belongs to the point that found it.

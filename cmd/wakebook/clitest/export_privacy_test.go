@@ -95,6 +95,11 @@ func TestOtherSessionsAreInNoFormat(t *testing.T) {
 		t.Errorf("the session changed %v, want %v", changed, want)
 	}
 	wantOnlyIn(t, r.everyFormat("--path", "carried.txt"), []string{"touch carried.txt"}, "foreign-first", "foreign-second", "beside.txt")
+	for _, filter := range [][]string{{"--session", "ours"}, {"--path", "carried.txt"}, {"--path", "shared/beside.txt"}} {
+		made := r.export(append(filter, "--whole-points", "--with-content")...)
+		r.wantVerified(made.Path)
+		wantOnlyIn(t, map[string]string{fmt.Sprint(filter): r.openBundle(made.Path).text()}, []string{"ours words"}, "foreign words")
+	}
 	wantOnlyIn(t, r.everyFormat("--since", later), []string{"last.txt", "foreign-many"}, "foreign-first", "carried.txt")
 }
 
