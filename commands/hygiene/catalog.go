@@ -150,7 +150,7 @@ func (j *Janitor) writeCatalog(c *projections.Catalog) error {
 }
 
 func writeGroup(catalog *workspace.Dir, group string, entries map[string]*projections.CatalogEntry) error {
-	dir, err := descend(catalog, group, true)
+	dir, err := descend(catalog, group, workspace.LikeParent)
 	if err != nil {
 		return err
 	}

@@ -131,7 +131,7 @@ func (s *survey) hash(cursor *workspace.Cursor, d *folder, f *file) events.Hash 
 	if !known {
 		rel := join(d.path, f.name)
 		if dir, err := cursor.At(path.Dir(rel)); err == nil {
-			_, hash, _ = readWhole(dir, f.name, io.Discard) // one that cannot be read equals no other
+			_, hash, _ = dir.Read(f.name, io.Discard, workspace.Whole) // one that cannot be read equals no other
 		}
 		// A credential's plain hash is never stored.
 		s.memo.putHash(f.stamp, hash, !hash.IsZero() && s.memo.settled(f) && !s.secret(rel, strings.ToLower(f.name)))

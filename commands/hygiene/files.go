@@ -1,14 +1,11 @@
 package hygiene
 
 import (
-	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"wakebook/commands/points"
 	"wakebook/commands/workspace"
@@ -23,75 +20,42 @@ func rejectLink(abs string) error {
 	return nil
 }
 
-// descend opens a folder beneath root, following no link. With create it makes what is missing, in its parent's mode.
-func descend(root *workspace.Dir, rel string, create bool) (*workspace.Dir, error) {
-	dir, err := root.Sub(".")
-	for name := range strings.SplitSeq(rel, "/") {
-		if err != nil || name == "." {
-			break
-		}
-		parent := dir
-		dir, err = enterOne(parent, name, create)
-		parent.Close()
-	}
-	return dir, err
-}
-
-func enterOne(parent *workspace.Dir, name string, create bool) (*workspace.Dir, error) {
-	info, err := parent.Lstat(name)
+// coded gives a failure of a workspace.Spot its code.
+func coded(err error) error {
 	switch {
-	case name == ".." || name == "":
-		return nil, refuse(PathEscape, "the path leads out of its folder")
-	case err == nil && info.Kind == events.Link:
-		return nil, refuse(SymlinkRejected, "the folder %q is a link, and links are never followed", name)
-	case create && errors.Is(err, fs.ErrNotExist):
-		if info, err = parent.Lstat("."); err == nil {
-			err = parent.Mkdir(name)
-		}
-		if err == nil {
-			err = errors.Join(parent.Chmod(name, info.Mode&0o2777|0o700), parent.Sync())
-		}
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
+	case errors.Is(err, workspace.ErrLink):
+		return refuse(SymlinkRejected, "%v", err)
+	case errors.Is(err, workspace.ErrEscape):
+		return refuse(PathEscape, "%v", err)
+	case errors.Is(err, workspace.ErrChanged):
+		return errChanged
 	}
-	return parent.Sub(name)
+	return err
 }
 
-// spot is a file's path beneath an open folder.
-type spot struct {
-	root *workspace.Dir
-	path string
+// descend opens a folder beneath root, following no link.
+func descend(root *workspace.Dir, rel string, folders workspace.Folders) (*workspace.Dir, error) {
+	dir, err := root.Descend(rel, folders)
+	return dir, coded(err)
 }
+
+// spot is a workspace.Spot that takes part in a plan's steps, and whose failures have codes.
+type spot workspace.Spot
 
 // in runs do in the folder that holds the spot.
-func (s spot) in(create bool, do func(dir *workspace.Dir, name string) error) error {
-	if s.root == nil {
-		return fs.ErrNotExist
-	}
-	dir, err := descend(s.root, path.Dir(s.path), create)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return do(dir, path.Base(s.path))
+func (s spot) in(do func(dir *workspace.Dir, name string) error) error {
+	return coded(workspace.Spot(s).In(workspace.Existing, do))
 }
 
-func (s spot) stat() (info workspace.Info, err error) {
-	err = s.in(false, func(dir *workspace.Dir, name string) (err error) {
-		info, err = dir.Lstat(name)
-		return err
-	})
-	return info, err
+func (s spot) stat() (workspace.Info, error) {
+	info, err := workspace.Spot(s).Stat()
+	return info, coded(err)
 }
 
 // read copies the file to w, and returns its description and hash.
-func (s spot) read(w io.Writer) (info workspace.Info, hash events.Hash, err error) {
-	err = s.in(false, func(dir *workspace.Dir, name string) (err error) {
-		info, hash, err = readWhole(dir, name, w)
-		return err
-	})
-	return info, hash, err
+func (s spot) read(w io.Writer) (workspace.Info, events.Hash, error) {
+	info, hash, err := workspace.Spot(s).Read(w, workspace.Whole)
+	return info, hash, coded(err)
 }
 
 // holds reports whether the spot has a step's content.
@@ -101,32 +65,6 @@ func (s spot) holds(step *events.HygieneStep) bool {
 }
 
 var errChanged = &Error{SourceChanged, "it has changed since it was planned"}
-
-// readWhole copies a regular file to w. It fails if the file changes meanwhile.
-func readWhole(dir *workspace.Dir, name string, w io.Writer) (info workspace.Info, hash events.Hash, err error) {
-	switch info, err = dir.Lstat(name); {
-	case err != nil:
-		return info, hash, err
-	case info.Kind == events.Link:
-		return info, hash, refuse(SymlinkRejected, "%q is a link, and links are never followed", name)
-	case info.Kind != events.File:
-		return info, hash, errChanged
-	}
-	f, err := dir.Open(name)
-	if err != nil {
-		return info, hash, err
-	}
-	defer f.Close()
-	h := sha256.New()
-	n, err := io.CopyBuffer(io.MultiWriter(h, w), io.LimitReader(f, info.Size+1), make([]byte, min(info.Size+1, 256<<10)))
-	if err != nil {
-		return info, hash, err
-	}
-	if after, err := workspace.FileInfo(f); err != nil || n != info.Size || after.Kind != events.File || after.Size != n || after.Mtime != info.Mtime {
-		return info, hash, errChanged
-	}
-	return info, events.Hash(h.Sum(nil)), nil
-}
 
 // verify copies the spot's file to w, and fails unless it has the step's content.
 func (s spot) verify(step *events.HygieneStep, w io.Writer) (workspace.Info, error) {
@@ -139,8 +77,8 @@ func (s spot) verify(step *events.HygieneStep, w io.Writer) (workspace.Info, err
 
 // remove removes the spot's file if, read afresh, it has the step's content.
 func (s spot) remove(step *events.HygieneStep) error {
-	return s.in(false, func(dir *workspace.Dir, name string) error {
-		before, hash, err := readWhole(dir, name, io.Discard)
+	return s.in(func(dir *workspace.Dir, name string) error {
+		before, hash, err := dir.Read(name, io.Discard, workspace.Whole)
 		if err != nil {
 			return err
 		}
@@ -156,32 +94,9 @@ func (s spot) remove(step *events.HygieneStep) error {
 }
 
 // place gives the spot, which must be free, the content that fill writes, with the step's mode and time.
-// The file has its name only once it is whole, read back and on disk.
 func (s spot) place(step *events.HygieneStep, temp string, fill func(io.Writer) error) error {
-	return s.in(true, func(dir *workspace.Dir, name string) error {
-		f, err := dir.Create(temp)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = dir.Remove(temp, false) }() // it has gone, if all went well
-		if err = fill(f); err == nil {
-			if _, hash, failure := readWhole(dir, temp, io.Discard); failure != nil || hash != step.Hash {
-				err = refuse(IOError, "the copy did not read back as it was written")
-			}
-		}
-		if err == nil {
-			_ = workspace.SetMode(f, step.Mode) // not every file system has modes, and the journal has this one
-			err = f.Sync()
-		}
-		if err = errors.Join(err, f.Close()); err != nil {
-			return err
-		}
-		_ = dir.SetMtime(temp, step.Mtime) // likewise
-		if err := dir.Rename(temp, name); err != nil {
-			return err
-		}
-		return dir.Sync()
-	})
+	like := &workspace.Info{Mode: step.Mode, Mtime: step.Mtime}
+	return coded(workspace.Spot(s).Place(workspace.LikeParent, temp, like, func(w io.Writer) (events.Hash, error) { return step.Hash, fill(w) }))
 }
 
 // codeOf returns the code of whatever kept a step from being carried out.
@@ -201,7 +116,7 @@ func codeOf(err error) string {
 // claim opens a folder of our own in the workspace, making it if need be. It marks the folder so that
 // git and restore points leave it out, and so refuses one that already holds anything but the given names.
 func claim(root *workspace.Dir, rel string, ours func(name string) bool) (*workspace.Dir, error) {
-	dir, err := descend(root, rel, true)
+	dir, err := descend(root, rel, workspace.LikeParent)
 	if err != nil {
 		return nil, err
 	}

@@ -89,8 +89,8 @@ func (r *run) dropCopy(step *events.HygieneStep) {
 		return
 	}
 	removeEmpty := func(dir *workspace.Dir, name string) error { return dir.Remove(name, true) }
-	for away.path = path.Dir(away.path); away.path != "." && away.in(false, removeEmpty) == nil; {
-		away.path = path.Dir(away.path)
+	for away.Path = path.Dir(away.Path); away.Path != "." && away.in(removeEmpty) == nil; {
+		away.Path = path.Dir(away.Path)
 	}
 }
 
@@ -109,7 +109,7 @@ func (r *run) openArchive(create bool) (err error) {
 	case create:
 		r.archive, err = claim(r.root, r.Archive, func(name string) bool { return name == ManifestFile })
 	default:
-		r.archive, err = descend(r.root, r.Archive, false)
+		r.archive, err = descend(r.root, r.Archive, workspace.Existing)
 	}
 	if !create && workspace.Gone(err) {
 		return nil
@@ -218,7 +218,7 @@ func (r *run) report(dry bool) *Run {
 		if step.Effect == events.Moved {
 			result.Destination = events.Text(step.To)
 		} else if step.Effect == events.Archived && out.ID != "" && r.errs[i] == nil {
-			result.Destination = events.Text(workspace.Abs(r.archivePath(), r.away(&step).path))
+			result.Destination = events.Text(workspace.Abs(r.archivePath(), r.away(&step).Path))
 		}
 		out.Results = append(out.Results, result)
 	}
@@ -288,7 +288,7 @@ func (j *Janitor) recover(open *projections.HygieneRun) error {
 		}
 		home := spot{root, step.Path}
 		for _, s := range [...]spot{home, r.away(step)} {
-			_ = s.in(false, func(dir *workspace.Dir, _ string) error { return dir.Remove(r.temp(), false) }) // there is one at most
+			_ = s.in(func(dir *workspace.Dir, _ string) error { return dir.Remove(r.temp(), false) }) // there is one at most
 		}
 		atHome := home.holds(step)
 		if atHome {

@@ -14,7 +14,6 @@ import (
 	"wakebook/commands/hygiene"
 	"wakebook/commands/policy"
 	"wakebook/commands/sessions/review"
-	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
 )
@@ -93,7 +92,7 @@ func (j *job) describe(asked []*Output) ([]review.File, error) {
 			if file, err := o.spot().Read(&start, review.ExcerptSource); err != nil {
 				return nil, err
 			} else if file.Mtime != o.mtime && j.Confirm { // it may have become a credential's copy
-				return nil, fmt.Errorf("%s: %w", o.spot(), vault.ErrChanged)
+				return nil, fmt.Errorf("%s: %w", o.spot(), workspace.ErrChanged)
 			}
 			files[i].Excerpt = redactor.Excerpt(start.Bytes())
 		}

@@ -89,7 +89,7 @@ func (s *Session) holdings() (*holdings, error) {
 	}
 	own := slices.Index(h.files, names[0])
 	if own < 0 {
-		return nil, fmt.Errorf("%s: %w", s.logs[0].Path, vault.ErrChanged)
+		return nil, fmt.Errorf("%s: %w", s.logs[0].Path, workspace.ErrChanged)
 	}
 	h.files = append(slices.Delete(h.files, own, own+1), names[0])
 	return h, nil

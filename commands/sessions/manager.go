@@ -9,6 +9,7 @@ import (
 
 	"wakebook/commands/policy"
 	"wakebook/commands/sessions/vault"
+	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/journal"
 	"wakebook/journal/disk"
@@ -83,9 +84,9 @@ func outcomeOf(err error, confirm bool) Outcome {
 		return Outcome{Status: Unchanged}
 	case hasCode:
 		o.Code = coded.code
-	case errors.Is(err, vault.ErrLink):
+	case errors.Is(err, workspace.ErrLink):
 		o.Code = CodeLink
-	case errors.Is(err, vault.ErrChanged):
+	case errors.Is(err, workspace.ErrChanged):
 		o.Code = CodeChanged
 	case errors.Is(err, vault.ErrDamaged):
 		o.Code = CodeDamaged

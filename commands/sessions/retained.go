@@ -156,10 +156,7 @@ func (m *Manager) restore(e *vault.Entry, to vault.Spot, chosen bool, taken map[
 		return err
 	}
 	if err = os.MkdirAll(to.Top, 0o777); err == nil {
-		top, err = os.Stat(to.Top)
-	}
-	if err == nil {
-		err = m.library().Restore(e, to, uint32(top.Mode().Perm())|0o700)
+		err = m.library().Restore(e, to)
 	}
 	end := events.Custody{Type: events.TypeRetainedRestored, To: to.String()}
 	if err != nil {

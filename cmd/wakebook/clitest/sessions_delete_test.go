@@ -84,6 +84,9 @@ func TestDeleteRetainsByTimeAndRestoresWithoutOverwriting(t *testing.T) {
 	r.act("DESTINATION_EXISTS", "retained", "restore", kept["report.md"].ID[:8])
 	r.act("unchanged", "retained", "restore", kept["tmp/try.py"].ID)
 	r.act("PATH_ESCAPE", "retained", "restore", kept["report.md"].ID, "--to", ".git")
+	r.write("data", "a file in the folder's place")
+	r.act("DESTINATION_EXISTS", "retained", "restore", kept["data/table.csv"].ID)
+	r.remove("data")
 	outside := filepath.Join(r.base, "outside")
 	must(t, os.Mkdir(outside, 0o755))
 	if os.Symlink(outside, r.path("data")) == nil {

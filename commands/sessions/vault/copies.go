@@ -114,7 +114,7 @@ func (c *Copy) Take(j *journal.Journal, shelf Shelf, home string, names []string
 		return err
 	}
 	for _, name := range names {
-		file, err := transfer(InHost(home, name), c.At(Path(name)), nil, disk.DirMode)
+		file, err := transfer(InHost(home, name), c.At(Path(name)), nil, workspace.Private)
 		if err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (c *Copy) PutBack(home string, files []File) error {
 		if err := disk.MakeDir(to.Top); err != nil {
 			return err
 		}
-		if _, err := transfer(c.At(f.Path), to, &f, disk.DirMode); err != nil {
+		if _, err := transfer(c.At(f.Path), to, &f, workspace.Private); err != nil {
 			return err
 		}
 	}

@@ -42,12 +42,8 @@ func Lock(j *journal.Journal) (disk.Unlock, error) {
 	return disk.Lock(j.LockPath(LockName))
 }
 
-// Why a file could not be read or written.
-var (
-	ErrLink    = errors.New("it is a link or a special file, or lies behind one")
-	ErrChanged = errors.New("it changed meanwhile")
-	ErrDamaged = errors.New("its content does not have the recorded hash")
-)
+// ErrDamaged reports a copy that has been spoilt.
+var ErrDamaged = errors.New("its content does not have the recorded hash")
 
 // Path is a file's name. In JSON it is a string, or {"base64": ...} if it is not UTF-8.
 type Path string
@@ -96,28 +92,21 @@ func local(name string) bool {
 	return fs.ValidPath(strings.ToValidUTF8(name, "_")) && name != "." && (os.PathSeparator == '/' || !strings.ContainsAny(name, `\:`))
 }
 
-// Spot is a slash-separated name beneath a folder. No link beneath that folder is ever followed.
+// Spot is a workspace.Spot whose folder is opened for each use, and whose failures name it.
 type Spot struct{ Top, Name string }
 
 func (s Spot) String() string { return workspace.Abs(s.Top, s.Name) }
 
-// in runs do in the folder that holds the spot. With a mode, it makes the folders that are missing.
-func (s Spot) in(mode uint32, do func(dir *workspace.Dir, name string) error) error {
+func (s Spot) with(do func(workspace.Spot) error) error {
 	if !local(s.Name) {
 		return fmt.Errorf("%q leads out of %s", s.Name, s.Top)
 	}
-	dir, err := workspace.OpenDir(s.Top)
-	names := strings.Split(s.Name, "/")
-	for _, name := range names[:len(names)-1] {
-		if err == nil {
-			parent := dir
-			dir, err = enter(parent, name, mode)
-			parent.Close()
-		}
-	}
+	top, err := workspace.OpenDir(s.Top)
 	if err == nil {
-		defer dir.Close()
-		err = do(dir, names[len(names)-1])
+		defer top.Close()
+		if err = do(workspace.Spot{Root: top, Path: s.Name}); workspace.Gone(err) && !errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("where a folder above it should be, a %w", fs.ErrExist)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s, err)
@@ -125,27 +114,15 @@ func (s Spot) in(mode uint32, do func(dir *workspace.Dir, name string) error) er
 	return nil
 }
 
-func enter(parent *workspace.Dir, name string, mode uint32) (*workspace.Dir, error) {
-	switch info, err := parent.Lstat(name); {
-	case err == nil && info.Kind == events.File:
-		return nil, fmt.Errorf("%q is a file, not a folder: %w", name, fs.ErrExist)
-	case err == nil && info.Kind != events.Dir:
-		return nil, ErrLink
-	case mode != 0 && errors.Is(err, fs.ErrNotExist):
-		if err := parent.Mkdir(name); err != nil {
-			return nil, err
-		}
-		if err := errors.Join(parent.Chmod(name, mode), parent.Sync()); err != nil {
-			return nil, err
-		}
-	}
-	return parent.Sub(name)
+// in runs do in the folder that holds the spot.
+func (s Spot) in(do func(dir *workspace.Dir, name string) error) error {
+	return s.with(func(at workspace.Spot) error { return at.In(workspace.Existing, do) })
 }
 
 // Stat describes what is at the spot.
 func (s Spot) Stat() (info workspace.Info, err error) {
-	err = s.in(0, func(dir *workspace.Dir, name string) (err error) {
-		info, err = dir.Lstat(name)
+	err = s.with(func(at workspace.Spot) (err error) {
+		info, err = at.Stat()
 		return err
 	})
 	return info, err
@@ -153,37 +130,12 @@ func (s Spot) Stat() (info workspace.Info, err error) {
 
 // Read copies up to limit bytes of the file to w, and describes those. It fails if the file changes meanwhile.
 func (s Spot) Read(w io.Writer, limit int64) (file File, err error) {
-	err = s.in(0, func(dir *workspace.Dir, name string) (err error) {
-		file, err = read(dir, name, w, limit)
+	err = s.with(func(at workspace.Spot) error {
+		info, hash, err := at.Read(w, limit)
+		file = File{Size: min(info.Size, limit), SHA256: hex.EncodeToString(hash[:]), Mode: info.Mode & 0o777, Mtime: info.Mtime}
 		return err
 	})
 	return file, err
-}
-
-// Whole is the limit that reads all of a file.
-const Whole = 1 << 62
-
-func read(dir *workspace.Dir, name string, w io.Writer, limit int64) (File, error) {
-	info, err := dir.Lstat(name)
-	if err != nil {
-		return File{}, err
-	} else if info.Kind != events.File {
-		return File{}, ErrLink
-	}
-	f, err := dir.Open(name)
-	if err != nil {
-		return File{}, err
-	}
-	defer f.Close()
-	sum, size := sha256.New(), min(info.Size, limit)
-	n, err := io.CopyBuffer(io.MultiWriter(sum, w), io.LimitReader(f, size), make([]byte, min(size+1, 256<<10)))
-	if err != nil {
-		return File{}, err
-	}
-	if after, err := workspace.FileInfo(f); err != nil || n != size || after.Size != info.Size || after.Mtime != info.Mtime {
-		return File{}, ErrChanged
-	}
-	return File{Size: n, SHA256: hex.EncodeToString(sum.Sum(nil)), Mode: info.Mode & 0o777, Mtime: info.Mtime}, nil
 }
 
 // Verify fails with ErrDamaged unless the spot has exactly that content.
@@ -197,7 +149,7 @@ func (s Spot) Verify(want *File) error {
 
 // Remove removes the file, or the folder if it is empty. It is no error that nothing is there.
 func (s Spot) Remove(isDir bool) error {
-	err := s.in(0, func(dir *workspace.Dir, name string) error {
+	err := s.in(func(dir *workspace.Dir, name string) error {
 		if err := dir.Remove(name, isDir); err != nil {
 			return err
 		}
@@ -212,7 +164,7 @@ func (s Spot) Remove(isDir bool) error {
 // Walk returns the names of the files and of the folders at or beneath the spot, each folder after those in it.
 func (s Spot) Walk() (files, folders []string, err error) {
 	var inside []string
-	err = s.in(0, func(dir *workspace.Dir, name string) error {
+	err = s.in(func(dir *workspace.Dir, name string) error {
 		switch info, err := dir.Lstat(name); {
 		case err != nil:
 			return err
@@ -220,7 +172,7 @@ func (s Spot) Walk() (files, folders []string, err error) {
 			files = []string{s.Name}
 			return nil
 		case info.Kind != events.Dir:
-			return ErrLink
+			return fmt.Errorf("it is a link or a special file, and %w", workspace.ErrLink)
 		}
 		sub, err := dir.Sub(name)
 		if err != nil {
@@ -247,36 +199,23 @@ func (s Spot) Walk() (files, folders []string, err error) {
 
 // transfer copies a file to a spot that must be free, and returns once the copy is durable and has been read back.
 // With like, the content must be that one's, and the copy gets its mode and time. Otherwise it is private.
-func transfer(from, to Spot, like *File, folderMode uint32) (file File, err error) {
-	err = to.in(folderMode, func(dir *workspace.Dir, name string) error {
-		// A second attempt finds what a killed one left.
-		temp := fmt.Sprintf(".wakebook-%.6x%s", sha256.Sum256([]byte(name)), disk.TempSuffix)
-		_ = dir.Remove(temp, false)
-		f, err := dir.Create(temp)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = dir.Remove(temp, false) }()
-		if file, err = from.Read(f, Whole); err == nil {
-			err = f.Sync()
-		}
-		if err := errors.Join(err, f.Close()); err != nil {
-			return err
-		}
-		if back, err := read(dir, temp, io.Discard, Whole); err != nil {
-			return err
-		} else if back.SHA256 != file.SHA256 || like != nil && like.SHA256 != file.SHA256 {
-			return ErrDamaged
-		}
-		if like != nil {
-			if err := errors.Join(dir.SetMtime(temp, like.Mtime), dir.Chmod(temp, like.Mode&0o777)); err != nil {
-				return err
+func transfer(from, to Spot, like *File, folders workspace.Folders) (file File, err error) {
+	var looks *workspace.Info
+	if like != nil {
+		looks = &workspace.Info{Mode: like.Mode & 0o777, Mtime: like.Mtime}
+	}
+	// A second attempt finds what a killed one left.
+	temp := fmt.Sprintf(".wakebook-%.6x%s", sha256.Sum256([]byte(path.Base(to.Name))), disk.TempSuffix)
+	err = to.with(func(at workspace.Spot) error {
+		return at.Place(folders, temp, looks, func(w io.Writer) (hash events.Hash, err error) {
+			if file, err = from.Read(w, workspace.Whole); err != nil {
+				return hash, err
+			} else if like != nil && like.SHA256 != file.SHA256 {
+				return hash, ErrDamaged
 			}
-		}
-		if err := dir.Rename(temp, name); err != nil {
-			return err
-		}
-		return dir.Sync()
+			_, err = hex.Decode(hash[:], []byte(file.SHA256))
+			return hash, err
+		})
 	})
 	return file, err
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"wakebook/commands/workspace"
 	"wakebook/journal"
 	"wakebook/journal/disk"
 )
@@ -99,8 +100,8 @@ func (l Library) Add(e *Entry, copied Copied) (added bool, err error) {
 
 // store gives the library a file's content, unless it has a sound copy.
 func (l Library) store(from version) (File, error) {
-	changed := fmt.Errorf("%s: %w", from.Spot, ErrChanged)
-	file, err := from.Read(io.Discard, Whole)
+	changed := fmt.Errorf("%s: %w", from.Spot, workspace.ErrChanged)
+	file, err := from.Read(io.Discard, workspace.Whole)
 	if err != nil {
 		return file, err
 	} else if file.Size != from.size || file.Mtime != from.mtime {
@@ -111,7 +112,7 @@ func (l Library) store(from version) (File, error) {
 		return file, nil
 	}
 	defer func() { _ = Tidy(l.Journal) }() // or else the next command does
-	if got, err := transfer(from.Spot, temp, nil, disk.DirMode); err != nil {
+	if got, err := transfer(from.Spot, temp, nil, workspace.Private); err != nil {
 		return file, err
 	} else if got.SHA256 != file.SHA256 {
 		return file, changed
@@ -126,9 +127,9 @@ func (l Library) store(from version) (File, error) {
 // Verify checks an entry's content.
 func (l Library) Verify(e *Entry) error { return l.object(e.SHA256).Verify(&e.File) }
 
-// Restore writes an entry's file at a spot that must be free. New folders get the given mode.
-func (l Library) Restore(e *Entry, to Spot, folderMode uint32) error {
-	_, err := transfer(l.object(e.SHA256), to, &e.File, folderMode)
+// Restore writes an entry's file at a spot that must be free. New folders get their parent's mode.
+func (l Library) Restore(e *Entry, to Spot) error {
+	_, err := transfer(l.object(e.SHA256), to, &e.File, workspace.LikeParent)
 	return err
 }
 
