@@ -24,7 +24,7 @@ func (j *job) archive() error {
 	if err != nil {
 		return err
 	}
-	if s.archive != nil && !old.Grown && len(old.Other) == 0 && len(h.files)+len(old.Missing) == len(s.archive.Files) && s.archive.Verify(s.archive.Files) == nil {
+	if s.archive != nil && !j.spoilt && !old.Grown && len(old.Other) == 0 && len(h.files)+len(old.Missing) == len(s.archive.Files) && s.archive.Verify(s.archive.Files) == nil {
 		return errUnchanged
 	}
 	if err := j.roomFor(j.Bytes); err != nil || !j.Confirm {
@@ -103,7 +103,14 @@ func (j *job) mark(host marker, archived bool) error {
 func (j *job) inspect(removing bool) (h *holdings, old vault.Difference, err error) {
 	s := j.s
 	if s.archive != nil {
-		if old, err = s.site.examine(s.archive); err != nil {
+		if old, err = s.site.examine(s.archive); err == nil {
+			err = s.archive.Verify(old.Missing)
+		}
+		// While the host has the session, a spoilt copy must not keep it from being copied again.
+		if j.spoilt = err != nil && len(s.logs) > 0 && outcomeOf(err, true).Code == CodeDamaged; j.spoilt {
+			j.note("its archived copy is damaged, and goes to the recycle area: %v", err)
+			old = vault.Difference{}
+		} else if err != nil {
 			return nil, old, err
 		}
 		j.Files, j.Bytes = len(s.archive.Files), s.archive.Bytes()
@@ -137,6 +144,8 @@ func (j *job) retire(old vault.Difference) error {
 	switch {
 	case j.s.archive == nil:
 		return nil
+	case j.spoilt:
+		return j.s.archive.Move(vault.Recycled)
 	case len(old.Other) == 0:
 		return j.s.archive.Drop()
 	}

@@ -93,10 +93,25 @@ func (h *hunt) locate(s *Session, where *whereabouts) error {
 func (s *Session) journalCovers(views *projections.Store) (bool, error) {
 	const slack = 5 * time.Minute
 	status, err := views.Status(s.Workspace)
-	covers := s.Recorded.Hooked && s.Recorded.First.Sub(s.Started) < slack && s.Updated.Sub(s.Recorded.Last) < slack &&
-		status.Points > 0 && (status.FailedAt < s.Started || status.FailedAt > s.Updated)
+	covers := s.Recorded.Hooked && s.Recorded.First.Sub(s.Started) < slack && s.Updated.Sub(s.Recorded.Last) < slack && status.Points > 0
 	if err != nil || !covers {
 		return false, err
+	}
+	if status.FailedAt >= s.Started { // which is only the latest failure
+		until := s.Updated + events.Time(slack.Microseconds())
+		q := projections.LogQuery{
+			Filter: projections.Filter{Workspace: s.Workspace, Since: &s.Started, Until: &until},
+			Types:  []string{string(events.TypePointFailed), string(events.TypeRecordingFailed)},
+		}
+		if q.Former, err = views.Former(s.Workspace); err == nil {
+			_, err = views.Log(&q, 0, func(*events.Event, *journal.Record) error {
+				covers = false
+				return nil
+			})
+		}
+		if err != nil || !covers {
+			return false, err
+		}
 	}
 	q := projections.LogQuery{Filter: projections.Filter{Session: s.ID}, Types: []string{string(events.TypeSessionImported)}}
 	_, err = views.Log(&q, 0, func(e *events.Event, _ *journal.Record) error {

@@ -205,6 +205,7 @@ type job struct {
 	catalog *Catalog
 	settled map[*Session]bool // those that this batch has dealt with, or would have
 	intent  *events.Event
+	spoilt  bool // its archived copy is damaged
 
 	hunt        *hunt
 	credentials []vault.Spot // in the workspaces of its outputs

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"wakebook/events"
+	"wakebook/journal"
 )
 
 // sentForReview deletes a session, and returns what the model was sent.
@@ -137,4 +140,24 @@ func TestAForkOfASubagentKeepsItsParentFromBeingPurged(t *testing.T) {
 	r.act("FORK_DEPENDS", "sessions", "purge", "parent")
 	r.act("PARENT_MISSING", "sessions", "recover", "zfork")
 	r.act("done done", "sessions", "recover", "parent", "zfork")
+}
+
+func TestALaterFailureDoesNotHideThatTheJournalMissedPartOfASession(t *testing.T) {
+	r := newRig(t)
+	a := r.agent("s1")
+	a.hook("SessionStart", object{"source": "startup"})
+	a.put("seen.md", "seen")
+	fail := func() {
+		j, err := journal.Open(r.store)
+		must(t, err)
+		must(t, j.Append(events.New(events.Origin{Workspace: r.workspace}, events.PointFailed{Error: "the disk is full"})))
+	}
+	fail()
+	r.write("missed.md", "missed")
+	l := r.hostLog("s1", ".claude", "projects", "-project", "s1.jsonl")
+	l.now = time.Now().Add(-time.Minute)
+	l.claudeCall("c", "ls").save()
+	fail()
+	r.act("done", "sessions", "delete", "s1")
+	r.wantRetained("missed.md seen.md")
 }

@@ -327,3 +327,25 @@ func TestADamagedOrForgedCopyIsNotPutBack(t *testing.T) {
 	r.write(history, "an earlier version")
 	r.act("done", "sessions", "recover", "s1")
 }
+
+func TestADamagedArchiveIsReplacedWhileTheHostHasTheSession(t *testing.T) {
+	r := newRig(t)
+	l := r.claudeFamily("s1")
+	want := r.read(l.file)
+	r.act("done", "sessions", "archive", "s1")
+	spoil := func() {
+		logs, _ := filepath.Glob(filepath.Join(r.store, "sessions", "archived", "*", "data", "projects", "*", "s1.jsonl"))
+		r.write(logs[0], "spoilt")
+	}
+	spoil()
+	wantIn(t, toJSON(r.act("done", "sessions", "archive", "s1")), "is damaged")
+	r.remove(l.file)
+	if r.act("done", "sessions", "unarchive", "s1"); r.read(l.file) != want {
+		t.Errorf("the log came back as %q", r.read(l.file))
+	}
+	r.act("done", "sessions", "archive", "s1")
+	spoil()
+	r.remove(l.file)
+	r.remove(strings.TrimSuffix(l.file, ".jsonl"))
+	r.act("DAMAGED", "sessions", "unarchive", "s1")
+}

@@ -79,7 +79,7 @@ func (l Library) Add(e *Entry, copied Copied) (added bool, err error) {
 	from := version{Spot{string(e.Workspace), string(e.Path)}, e.Size, e.Mtime}
 	file, known := copied[from]
 	if known {
-		_, err = l.object(file.SHA256).Stat() // forget does not wait for the lock
+		_, err = l.object(file.SHA256).Stat() // an interrupted forget is finished without the lock
 	} else {
 		file, err = l.store(from)
 	}
