@@ -59,6 +59,7 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 	var verbs, flags, rest []string
 	choices, known := app.Commands, commonFlags()
 	var failure error
+	given := map[string]string{}
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
@@ -82,6 +83,11 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 				if value == "" {
 					failure = cmp.Or(failure, c.usage("--%s needs a value", name))
 				}
+				// The library would keep the last, and the result would pass for that of both.
+				if _, isList := known[at].(*cli.StringSliceFlag); !isList && cmp.Or(given[name], value) != value {
+					failure = cmp.Or(failure, c.usage("--%s is given twice, and takes one value", name))
+				}
+				given[name] = value
 			}
 			c.json = c.json || name == "json" && value != "false"
 		case len(choices) > 0:

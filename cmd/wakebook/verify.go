@@ -80,18 +80,14 @@ func readSeal(name string) (journal.Seal, error) {
 
 func (c *context) verification(ctx *cli.Context) (v store.Verification, err error) {
 	v.Content, v.Progress = ctx.Bool("content"), c.bar.Step("verifying")
-	keys, seals := ctx.StringSlice("key"), ctx.StringSlice("against")
-	if len(keys) > 1 || len(seals) > 1 { // to check only the last would pass for checking them all
-		return v, c.usage("verify takes one --key and one --against; run it once for each")
-	}
-	for _, name := range seals {
+	if name := ctx.String("against"); name != "" {
 		seal, err := readSeal(name)
 		if err != nil {
 			return v, err
 		}
 		v.Against = &seal
 	}
-	if v.Key = strings.TrimSpace(strings.Join(keys, "")); len(keys) == 0 || journal.CheckKey(v.Key) == nil {
+	if v.Key = strings.TrimSpace(ctx.String("key")); !ctx.IsSet("key") || journal.CheckKey(v.Key) == nil {
 		return v, nil
 	}
 	if kept, err := readKept(v.Key); err == nil {
@@ -105,8 +101,8 @@ func (c *context) verification(ctx *cli.Context) (v store.Verification, err erro
 
 func verifyVerb(c *context) *cli.Command {
 	cmd := &cli.Command{Name: "verify", Usage: "check the journal, its seals and the stored content; or a bundle, with no store", ArgsUsage: "[BUNDLE]", Flags: []cli.Flag{
-		listFlag("against", "the journal or bundle must extend the seal in `FILE`"),
-		listFlag("key", "seals must be signed by the public `KEY`, or the one in that file"),
+		textFlag("against", "the journal or bundle must extend the seal in `FILE`"),
+		textFlag("key", "seals must be signed by the public `KEY`, or the one in that file"),
 		switchFlag("content", "read and hash all stored content too"),
 	}}
 	return c.verb(cmd, 0, 1, func(ctx *cli.Context) error {

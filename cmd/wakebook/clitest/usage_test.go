@@ -14,6 +14,7 @@ func TestWrongUsage(t *testing.T) {
 		"log --limit":                        "--limit needs a value",
 		"log --limit few":                    "few",
 		"log --session=":                     "--session needs a value",
+		"log --host codex --host=dsh":        "--host is given twice",
 		"log --since 01/02/2026":             "a date (2026-09-06)",
 		"log --since 1d --until 2d":          "later than",
 		"log extra":                          `unexpected argument "extra"`,
