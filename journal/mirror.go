@@ -30,6 +30,7 @@ type Mirror struct {
 	j       *Journal
 	tree    tree
 	last    Seal  // the newest
+	blind   bool  // an event since that seal is missing, so the next cannot be checked
 	sealEnd int64 // where the next belongs in seals/log
 
 	// What Flush will write.
@@ -65,6 +66,7 @@ func OpenMirror(dir, key string) (*Mirror, error) {
 	// Records may follow the seal: the writer was interrupted, or their machine could not seal them.
 	err = j.Reader().Range(m.tree.size+1, math.MaxUint64, func(_ *events.Event, r *Record) error {
 		if r.Seq > m.tree.size && r.Seq-m.tree.size <= maxParcelSpan {
+			m.blind = m.blind || r.Seq > m.tree.size+1
 			m.prints = grow(&m.tree, m.prints, []Record{*r}, r.Seq)
 		}
 		return nil
@@ -159,14 +161,16 @@ func (m *Mirror) Add(p *Parcel) (t Taken, err error) {
 // extend grows the tree by a parcel's new records, if they lead to its seal.
 func (m *Mirror) extend(p *Parcel, fresh []Record, seal Seal) (damaged bool, err error) {
 	t := tree{size: m.tree.size, edge: slices.Clone(m.tree.edge)}
+	blind := m.blind || uint64(len(fresh)) < p.Last-t.size
 	prints := grow(&t, m.prints, fresh, p.Last)
 	if p.Seal != "" && t.root() != seal.Root {
 		given, ok := decodeTree(p.Last, p.Edge)
-		if !ok || given.root() != seal.Root || m.last.Size == p.Last {
+		if !blind || !ok || given.root() != seal.Root || m.last.Size == p.Last {
 			return false, fmt.Errorf("%w: the seal over %d events does not extend the one over %d", ErrDiverged, seal.Size, m.last.Size)
 		}
 		t, damaged = given, true
 	}
+	m.blind = blind && p.Seal == ""
 	if m.tree, m.prints = t, prints[max(len(prints)-sealSpan*printSize, 0):]; seal.Size > m.last.Size {
 		m.last, m.seal = seal, &sealRecord{Size: t.size, Text: seal.Text, Edge: t.encodeEdge(), Prints: m.prints}
 	}
@@ -194,20 +198,25 @@ func (m *Mirror) compare(records []Record, first, last uint64) (stubs []*Record,
 			return nil, false, err
 		}
 	}
-	err = m.j.Reader().Range(first, last, func(_ *events.Event, held *Record) error {
+	err = m.j.Reader().Range(first, last, func(was *events.Event, held *Record) error {
 		for len(records) > 0 && records[0].Seq < held.Seq {
 			records = records[1:]
 		}
+		var now events.Event
 		switch {
 		case len(records) == 0 || records[0].Seq != held.Seq:
 			inferior = true
 		case bytes.Equal(records[0].Bytes, held.Bytes):
 		case leafOf(records[0].Bytes) != leafOf(held.Bytes):
 			return fmt.Errorf("%w: event %d is not the one that was sent before", ErrDiverged, held.Seq)
-		case events.RecordLeaf(records[0].Bytes) != nil:
-			stubs = append(stubs, &records[0])
-		default:
+		case now.Decode(records[0].Bytes) != nil || now.Leaf == nil:
 			inferior = true
+		case erases(&now, was):
+			stubs = append(stubs, &records[0])
+		case was.Leaf != nil && erases(was, &now):
+			inferior = true
+		default:
+			return fmt.Errorf("%w: the stub of event %d does not erase it, but changes it", ErrDiverged, held.Seq)
 		}
 		return nil
 	})

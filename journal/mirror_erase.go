@@ -9,10 +9,36 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"wakebook/events"
 	"wakebook/journal/disk"
 )
+
+// erases reports whether a forget could have made stub of e. A stub only states its
+// leaf hash, so without this a machine could put any event in the place of another.
+func erases(stub, e *events.Event) bool {
+	if stub.ID != e.ID || stub.Time != e.Time || stub.Cause != e.Cause {
+		return false
+	}
+	if stub.Type == events.TypeEventErased {
+		return !strings.HasPrefix(string(e.Type), "forget.")
+	}
+	if stub.Type != e.Type || stub.Origin != e.Origin && stub.Origin != (events.Origin{Workspace: e.Workspace}) {
+		return false
+	}
+	switch e.Type {
+	case events.TypePointTaken, events.TypePointListed, events.TypeRestoreStarted, events.TypeRestoreListed:
+		return true // sessions are taken out of these all over
+	case events.TypeCallJudged:
+		if judged, ok := events.As[events.CallJudged](e); ok && judged.Within != "" {
+			left, _ := events.As[events.CallJudged](stub)
+			judged.Within = ""
+			return bytes.Equal(events.Marshal(left), events.Marshal(judged))
+		}
+	}
+	return stub.Version == e.Version && bytes.Equal(stub.Data, e.Data)
+}
 
 // Settle puts the stubs that parcels have brought in the place of their records, and returns how many it
 // replaced. The mirror must by now have the forget.listed events: a stub that none names replaces

@@ -154,6 +154,65 @@ func TestAStubThatNoForgetNamesReplacesNothing(t *testing.T) {
 	wantCalls(t, read(m.Journal()).calls, numbers(1, 5))
 }
 
+func TestAStubMayOnlyTakeAway(t *testing.T) {
+	origin := events.Origin{Workspace: "/w", Session: "s", Call: "c"}
+	verdict := events.CallJudged{Decision: "blocked", Within: "run"}
+	stub := func(o events.Origin, p events.Payload) *events.Event { return events.New(o, p) }
+	for name, c := range map[string]struct {
+		seq   uint64
+		stub  *events.Event
+		sound bool
+	}{
+		"erased":           {1, stub(events.Origin{}, events.EventErased{}), true},
+		"scrubbed":         {1, stub(origin, events.CallJudged{Decision: "blocked"}), true},
+		"another verdict":  {1, stub(origin, events.CallJudged{Decision: "allowed"}), false},
+		"another session":  {1, stub(events.Origin{Session: "other"}, verdict), false},
+		"another type":     {1, stub(origin, events.TurnEnded{}), false},
+		"a forget, erased": {2, stub(events.Origin{}, events.EventErased{}), false},
+		"a forget, edited": {2, stub(events.Origin{}, events.ForgetStarted{Event: 8}), false},
+	} {
+		j, dir := filled(t, 0, 0), t.TempDir()
+		check(j.Append(events.New(origin, verdict), events.New(events.Origin{}, events.ForgetStarted{Event: 7})))
+		old, _ := parcelsAfter(j, 0)
+		_, _, err := copyTo(dir, j, 0)
+		check(err)
+		check((&Eraser{Stub: func(e *events.Event) *events.Event {
+			if e.Seq != c.seq || e.Leaf != nil {
+				return nil
+			}
+			return c.stub
+		}}).Run(j))
+		m, _, err := copyTo(dir, j, 0)
+		if erased := must(m.Journal().Reader().Get(c.seq)).Leaf != nil; erased != c.sound || errors.Is(err, ErrDiverged) == c.sound {
+			t.Errorf("%s: erased %t, %v", name, erased, err)
+		}
+		if name == "scrubbed" { // and then erased, after which both older forms are merely old
+			scrubbed, _ := parcelsAfter(j, 0)
+			erase(j, "c")
+			m, _, err = copyTo(dir, j, 0)
+			if check(err); !must(m.Add(&old[0])).Inferior || !must(m.Add(&scrubbed[0])).Inferior {
+				t.Error("an older form was not seen to be old")
+			}
+		}
+	}
+}
+
+func TestDamageDoesNotExcuseARewriteOfWhatAMirrorHasWhole(t *testing.T) {
+	j, dir := filled(t, 2, 0), t.TempDir()
+	must(j.Seal())
+	restore := snapshot(j)
+	check(j.Append(named("3"), named("4")))
+	_, _, err := copyTo(dir, j, 0)
+	check(err)
+	restore()
+	check(j.Append(named("other"), named("4"), named("5")))
+	must(j.Seal())
+	rewrite(j, read(j).records, 3, func(records [][]byte, at int) [][]byte { return slices.Delete(records, at, at+1) })
+	if m, taken, err := copyTo(dir, j, 4); !errors.Is(err, ErrDiverged) || m.Size() != 4 {
+		t.Errorf("got %+v, %v", taken, err)
+	}
+}
+
 func TestAnOldParcelDoesNotUndoAnErasure(t *testing.T) {
 	j, dir := filled(t, 12, 0), t.TempDir()
 	var old []Parcel
