@@ -146,9 +146,14 @@ func (c *context) findAcross(sources []source, prefix string, find func(*project
 // closeSources warns of the machines that an answer cannot be relied on for, and reports whether events are known to be missing from it.
 func (c *context) closeSources(sources []source) (incomplete bool) {
 	var doubtful []string
+	machines, err := team.Machines(c.journal, team.DefaultSilence)
+	found := map[string][]team.Problem{}
+	for _, m := range machines {
+		found[m.Name] = m.Problems
+	}
 	for _, s := range sources {
 		s.Views.Close()
-		problems, err := team.Problems(c.journal, s.Machine)
+		problems := found[s.Machine]
 		switch {
 		case len(problems) > 0:
 			doubtful = append(doubtful, s.Machine+" ("+problems[0].Kind+")")

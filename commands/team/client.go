@@ -18,6 +18,7 @@ import (
 const (
 	requestTimeout = 5 * time.Second
 	patience       = 45 * time.Second // without progress; a cluster elects a leader in under ten seconds
+	shortestPause  = 50 * time.Millisecond
 	longestPause   = 30 * time.Second
 )
 
@@ -60,7 +61,11 @@ func (c *client) connect() (err error) {
 		}
 	}
 	c.conn, err = dial(c.settings, nats.Name("wakebook "+c.machine), nats.CustomInboxPrefix("_INBOX."+c.machine), nats.NoCallbacksAfterClientClose(),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { abort(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			if !errors.Is(err, nats.ErrBadHeaderMsg) { // that message still arrives, and is judged
+				abort(err)
+			}
+		}),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { abort(nats.ErrDisconnected) }))
 	if err != nil {
 		return err
@@ -86,10 +91,11 @@ func (c *client) call(ctx context.Context, limit time.Duration, request func(con
 // persist connects and runs attempt, and again after each failure that will pass, until it has got nowhere for too long.
 func (c *client) persist(ctx context.Context, attempt func() error) error {
 	c.progress = time.Now()
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+	for pause := shortestPause; ; pause = min(2*pause, time.Second) {
 		if err := c.connect(); err != nil {
 			return err
 		}
+		before := c.progress
 		err := attempt()
 		if _, again := errors.AsType[passing](err); !again || ctx.Err() != nil {
 			return err
@@ -98,6 +104,9 @@ func (c *client) persist(ctx context.Context, attempt func() error) error {
 			c.close()
 			return fail(CodeUnreachable, "most of a cluster's nodes must be up; the journal keeps everything, and the next push catches up",
 				"%s has not served the stream for %v: %v", ServerName(c.settings), patience, err)
+		}
+		if c.progress.After(before) {
+			pause = shortestPause
 		}
 		if !sleep(ctx, pause) {
 			return ctx.Err()

@@ -60,7 +60,7 @@ const (
 	Fork      = "fork"      // its history is not the one that it published before
 	Impostor  = "impostor"  // another key has published under its name
 	Forged    = "forged"    // a message under its name is malformed, or not signed
-	Duplicate = "duplicate" // another machine has its key
+	Duplicate = "duplicate" // another name has its journal
 	Damaged   = "damaged"   // it has lost events of its own
 	Gap       = "gap"       // the stream lacks some of its events
 	Silent    = "silent"

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -167,7 +168,7 @@ func (c *client) holds(ctx context.Context, at *cursor) (bool, error) {
 
 // read takes the messages after the cursor, up to end at least.
 func (p *puller) read(ctx context.Context, end uint64) error {
-	if more, err := p.more(ctx, end); !more {
+	if more, err := p.passEmpty(ctx, end); !more {
 		return err
 	}
 	var messages jetstream.MessagesContext
@@ -196,7 +197,9 @@ func (p *puller) read(ctx context.Context, end uint64) error {
 		if meta.Sequence.Consumer != delivered {
 			return passing{errors.New("a message was lost on its way")}
 		}
-		if err := p.dispatch(msg, meta); err != nil {
+		if err := p.dispatch(&jetstream.RawStreamMsg{
+			Subject: msg.Subject(), Header: msg.Headers(), Data: msg.Data(), Sequence: meta.Sequence.Stream, Time: meta.Timestamp,
+		}); err != nil {
 			return err
 		}
 		if p.Progress != nil {
@@ -212,7 +215,7 @@ func (p *puller) read(ctx context.Context, end uint64) error {
 		if meta.NumPending > 0 && (p.cursor.Seq < end || p.gaps) {
 			continue
 		}
-		if more, err := p.more(ctx, end); !more {
+		if m, err := p.upcoming(ctx, end); m.seq == 0 {
 			// A consumer that is left behind expires by itself.
 			_ = p.call(ctx, time.Second, func(ctx context.Context) error { return p.stream.DeleteConsumer(ctx, name) })
 			return err
@@ -220,13 +223,26 @@ func (p *puller) read(ctx context.Context, end uint64) error {
 	}
 }
 
-// more reports whether a message after the cursor is still to come. The one numbered end may have been deleted.
-func (p *puller) more(ctx context.Context, end uint64) (bool, error) {
+// upcoming returns the message after the cursor, if one is still to come. The one numbered end may have been deleted.
+func (p *puller) upcoming(ctx context.Context, end uint64) (stored, error) {
 	if p.cursor.Seq >= end {
-		return false, nil
+		return stored{}, nil
 	}
-	m, err := p.next(ctx, allSubjects, p.cursor.Seq+1)
-	return m.seq != 0, err
+	return p.next(ctx, allSubjects, p.cursor.Seq+1)
+}
+
+// passEmpty takes the empty messages that come next, and reports whether another follows. A consumer
+// takes one with a Status header for a notice of the server's, so an attempt fails there, and the next begins here.
+func (p *puller) passEmpty(ctx context.Context, end uint64) (more bool, err error) {
+	for {
+		m, err := p.upcoming(ctx, end)
+		if !m.empty {
+			return m.seq != 0, err
+		}
+		if err := p.dispatch(&jetstream.RawStreamMsg{Subject: m.subject, Sequence: m.seq, Time: m.time}); err != nil {
+			return false, err
+		}
+	}
 }
 
 func (p *puller) receive(ctx context.Context, messages jetstream.MessagesContext) (msg jetstream.Msg, meta *jetstream.MsgMetadata, err error) {
@@ -239,27 +255,27 @@ func (p *puller) receive(ctx context.Context, messages jetstream.MessagesContext
 	return msg, meta, err
 }
 
-func (p *puller) dispatch(msg jetstream.Msg, meta *jetstream.MsgMetadata) error {
-	if name, ok := machineOf(msg.Subject()); ok {
+func (p *puller) dispatch(msg *jetstream.RawStreamMsg) error {
+	if name, ok := machineOf(msg.Subject); ok {
 		r, err := p.receiver(name)
 		if err != nil {
 			return err
 		}
-		m, err := decode(msg.Subject(), msg.Data())
-		if msg.Headers().Get(jetstream.SubjectHeader) != "" {
+		m, err := decode(msg.Subject, msg.Data)
+		if msg.Header.Get(jetstream.SubjectHeader) != "" {
 			// Permissions do not cover the subject to which a client has the server send an answer.
 			err = errors.New("it is the server's copy of another message")
 		}
 		if err != nil {
-			r.report(Forged, meta.Timestamp, "a message under this name was ignored: "+err.Error())
-		} else if err := r.take(stored{m, meta.Sequence.Stream, meta.Timestamp}); err != nil {
+			r.report(Forged, msg.Time, "a message under this name was ignored: "+err.Error())
+		} else if err := r.take(stored{message: m, seq: msg.Sequence, time: msg.Time}); err != nil {
 			return err
 		}
 	} else {
 		p.done.Skipped++
 	}
 	p.done.Messages++
-	p.cursor.Seq, p.cursor.Stored, p.progress = meta.Sequence.Stream, meta.Timestamp, time.Now()
+	p.cursor.Seq, p.cursor.Stored, p.progress = msg.Sequence, msg.Time, time.Now()
 	return nil
 }
 
@@ -286,28 +302,27 @@ func (p *puller) commit() error {
 	return save(cursorPath(p.j), &p.cursor)
 }
 
+// finishErasures goes on after a mirror that fails, which must not keep the others' erased events.
 func (p *puller) finishErasures(ctx context.Context) error {
 	var left []string
+	var failed error
 	p.done.Stale = 0
 	for _, name := range p.cursor.Unfinished {
 		r, err := p.receiver(name)
-		if err != nil {
+		if delete(p.receivers, name); err == nil && r.unfinished() {
+			err = errors.Join(r.finish(ctx), r.flush())
+		}
+		if _, again := errors.AsType[passing](err); again {
 			return err
 		}
-		if delete(p.receivers, name); !r.unfinished() {
-			continue
-		}
-		if err := errors.Join(r.finish(ctx), r.flush()); err != nil {
-			return err
-		}
-		if r.unfinished() {
+		if failed = cmp.Or(failed, err); err != nil || r.unfinished() {
 			left = append(left, name)
 		}
 	}
 	// An idle follower does not write at every turn.
 	if p.done.Messages == 0 && len(left) == len(p.cursor.Unfinished) && time.Since(p.cursor.Pulled) < commitEvery {
-		return nil
+		return failed
 	}
 	p.cursor.Unfinished, p.cursor.Pulled = left, time.Now().UTC()
-	return save(cursorPath(p.j), &p.cursor)
+	return cmp.Or(save(cursorPath(p.j), &p.cursor), failed)
 }

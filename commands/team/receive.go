@@ -82,7 +82,8 @@ func (r *receiver) take(m stored) error {
 func (r *receiver) takeEvents(m stored) error {
 	parcel := m.parcel()
 	if r.forked() && (m.Seal == "" || m.Edge != nil) {
-		return nil // nothing shows which history these belong to
+		r.reportFork(m.time, "nothing shows which history its latest events belong to", m.Seal)
+		return nil
 	}
 	before := r.mirror.Unwritten()
 	taken, err := r.mirror.Add(parcel)
@@ -91,7 +92,7 @@ func (r *receiver) takeEvents(m stored) error {
 	case errors.Is(err, journal.ErrBadParcel):
 		r.report(Forged, m.time, "the machine signed a "+err.Error())
 		return nil
-	case errors.Is(err, journal.ErrDiverged):
+	case errors.Is(err, journal.ErrDiverged), errors.Is(err, journal.ErrGap) && r.forked():
 		r.reportFork(m.time, err.Error(), m.Seal)
 		return nil
 	case errors.Is(err, journal.ErrGap):

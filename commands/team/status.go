@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"wakebook/commands/policy"
@@ -30,15 +31,18 @@ func Machines(j *journal.Journal, silence time.Duration) ([]Machine, error) {
 	all, owners := make([]Machine, len(names)), map[string]string{}
 	for i, name := range names {
 		s, err := loadState(j, name)
-		if err != nil {
+		if hasCode(err, CodeDamaged) {
+			s = state{Problems: []Problem{{Kind: Damaged, Detail: err.Error(), Time: time.Now().UTC()}}}
+		} else if err != nil {
 			return nil, err
 		}
 		m := &all[i]
 		*m = Machine{Name: name, Key: s.Key, Events: s.Events, Sealed: s.Sealed, Problems: s.open()}
-		if other := owners[s.Key]; other != "" && s.Key != "" {
-			m.Problems = append(m.Problems, Problem{Kind: Duplicate, Time: s.Heard, Detail: "it has the key of " + other + ", so events may count twice"})
+		origin, _, _ := strings.Cut(s.Key, "+") // which a store keeps when it has to make a new key
+		if other := owners[origin]; other != "" && origin != "" {
+			m.Problems = append(m.Problems, Problem{Kind: Duplicate, Time: s.Heard, Detail: "it is the same store as " + other + ", so events may count twice"})
 		}
-		owners[s.Key] = name
+		owners[origin] = name
 		sortProblems(m.Problems)
 		m.hear(s.AsOf, s.Heard, silence)
 	}
@@ -159,11 +163,3 @@ func (c *client) look(ctx context.Context, j *journal.Journal, st *Status, at *c
 
 // KeyID returns the short form of the pinned key, as the machine's subjects have it.
 func (m *Machine) KeyID() string { return journal.KeyID(m.Key) }
-
-// Problems returns a machine's open problems, the gravest first.
-func Problems(j *journal.Journal, machine string) ([]Problem, error) {
-	s, err := loadState(j, machine)
-	problems := s.open()
-	sortProblems(problems)
-	return problems, err
-}

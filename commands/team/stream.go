@@ -2,6 +2,7 @@ package team
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -81,6 +82,8 @@ type stored struct {
 	*message // nil unless it is sound
 	seq      uint64
 	time     time.Time
+	subject  string
+	empty    bool
 }
 
 // get returns the zero value if there is no such message.
@@ -89,7 +92,7 @@ func (c *client) get(ctx context.Context, fetch func(context.Context) (*jetstrea
 		raw, err := fetch(ctx)
 		if err == nil {
 			s.message, _ = decode(raw.Subject, raw.Data)
-			s.seq, s.time = raw.Sequence, raw.Time
+			s.seq, s.time, s.subject, s.empty = raw.Sequence, raw.Time, raw.Subject, len(raw.Data) == 0
 		}
 		return err
 	})
@@ -105,10 +108,35 @@ func (c *client) latest(ctx context.Context, filter string) (stored, error) {
 	})
 }
 
-// next returns the first message within filter from the given sequence number on.
+// next returns the first message within filter from the given sequence number on. It asks the stream's leader.
+// The client's GetMsg asks any replica, which may lag, and lets a stored message's headers pass for the server's answer.
 func (c *client) next(ctx context.Context, filter string, from uint64) (stored, error) {
 	return c.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return c.stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(filter))
+		request, err := json.Marshal(map[string]any{"seq": from, "next_by_subj": filter})
+		if err != nil {
+			return nil, err
+		}
+		reply, err := c.conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+streamName, request)
+		if err != nil {
+			return nil, err
+		}
+		var answer struct {
+			Error   *jetstream.APIError
+			Message struct {
+				Subject string
+				Seq     uint64
+				Data    []byte
+				Time    time.Time
+			}
+		}
+		if err := json.Unmarshal(reply.Data, &answer); err != nil {
+			return nil, err
+		}
+		if answer.Error != nil {
+			return nil, answer.Error
+		}
+		m := answer.Message
+		return &jetstream.RawStreamMsg{Subject: m.Subject, Sequence: m.Seq, Data: m.Data, Time: m.Time}, nil
 	})
 }
 

@@ -129,11 +129,8 @@ func (p *pusher) claim(ctx context.Context, others map[lane]bool) error {
 			return err
 		}
 		if was.Machine != "" {
-			if counts, err := p.count(ctx, laneOf(was.Machine, p.feed.Key).pages()); err != nil {
+			if err := p.checkLeft(ctx, was.Machine); err != nil {
 				return err
-			} else if len(counts) > 0 {
-				return fail(CodeRenamed, `keep that name, or have a reader run "wakebook team drop `+was.Machine+`" first`,
-					"this store has published as %s, and as %s its events would count twice", was.Machine, p.machine)
 			}
 		}
 	}
@@ -144,6 +141,20 @@ func (p *pusher) claim(ctx context.Context, others map[lane]bool) error {
 		return err
 	}
 	return p.feed.Refresh()
+}
+
+// checkLeft makes sure that the stream has none of this store's events under a former name, by any key that it has had.
+func (p *pusher) checkLeft(ctx context.Context, former string) error {
+	keys, err := p.j.PublicKeys()
+	for _, key := range keys {
+		if counts, err := p.count(ctx, laneOf(former, key).pages()); err != nil {
+			return err
+		} else if len(counts) > 0 {
+			return fail(CodeRenamed, `keep that name, or have a reader run "wakebook team drop `+former+`" first`,
+				"this store has published as %s, and as %s its events would count twice", former, p.machine)
+		}
+	}
+	return err
 }
 
 func (p *pusher) checkFree(ctx context.Context, others map[lane]bool) error {

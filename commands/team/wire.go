@@ -8,6 +8,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"wakebook/commands/policy"
 	"wakebook/events"
@@ -116,6 +117,8 @@ func decode(subject string, data []byte) (*message, error) {
 	switch machine, _ := machineOf(subject); {
 	case !journal.Signed(m.Key, data[:end], data[end:end+ed25519.SignatureSize]) || m.Block != sha256.Sum256(m.block):
 		return nil, errors.New("its signature does not hold")
+	case strings.ContainsFunc(m.Key, unicode.IsSpace): // base64 passes over line ends, and a mirror's list of keys does not
+		return nil, errors.New("its key is malformed")
 	case m.Kind == kindEvents && (m.First == 0 || m.Last < m.First || m.AsOf < m.Last):
 		return nil, errors.New("its range is impossible")
 	case m.Machine != machine || m.subject() != subject:

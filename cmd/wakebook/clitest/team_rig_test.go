@@ -65,8 +65,11 @@ func (team *teamRig) stream() (jetstream.JetStream, jetstream.Stream) {
 	team.t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
 	must(team.t, err)
-	stream, err := js.Stream(team.t.Context(), "WAKEBOOK")
-	must(team.t, err)
+	var stream jetstream.Stream
+	await(team.t, "the stream", func() bool { // a young cluster may still be electing
+		stream, err = js.Stream(team.t.Context(), "WAKEBOOK")
+		return err == nil
+	})
 	return js, stream
 }
 

@@ -1,6 +1,7 @@
 package clitest
 
 import (
+	encoding "encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"wakebook/events"
@@ -255,6 +257,11 @@ func TestARewrittenHistoryIsReported(t *testing.T) {
 	}
 	wantIn(t, reader.exits(3, "team", "status").stdout, "fork alice: history was rewritten")
 
+	// Bob goes on with the other history, none of which is mirrored.
+	reader.run("team", "dismiss", "bob", "--confirm")
+	bob.judge(1)
+	bob.push()
+
 	wantIn(t, reader.run("team", "drop", "alice"), "Would drop")
 	reader.pull("alice fork, bob fork")
 	reader.run("team", "drop", "alice", "--confirm")
@@ -343,4 +350,84 @@ func TestTheLargestEventNeedsTheDocumentedPayloadLimit(t *testing.T) {
 	reader := large.member("reader")
 	reader.pull("alice ok")
 	reader.wantMirrors(alice)
+}
+
+func TestOneMachinesBadMessagesDoNotStopAPull(t *testing.T) {
+	team := newTeam(t, 1)
+	reader, alice, odd := team.member("reader"), team.member("alice"), team.member("odd")
+	reader.pull("")
+	js, stream := team.stream()
+
+	// The client takes these for the server's own notices.
+	for _, status := range []string{"404", "100", "409"} {
+		_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: "wakebook.v1.noisy.x", Header: nats.Header{"Status": {status}}})
+		must(t, err)
+		alice.judge(2)
+		alice.push()
+	}
+	reader.pull("alice ok, noisy forged")
+	reader.wantMirrors(alice)
+
+	// A line break in a key does not change what it decodes to, but would split it in the mirror's file.
+	odd.judge(1)
+	odd.push()
+	sent, err := stream.GetLastMsgForSubject(t.Context(), "wakebook.v1.odd.>")
+	must(t, err)
+	must(t, stream.DeleteMsg(t.Context(), sent.Sequence))
+	j, err := journal.Open(odd.store)
+	must(t, err)
+	feed, err := j.Feed()
+	must(t, err)
+	var head object
+	end := 20 + encoding.LittleEndian.Uint32(sent.Data[16:])
+	must(t, events.Unmarshal(sent.Data[20:end], &head))
+	head["key"] = feed.Key[:len(feed.Key)-4] + "\n" + feed.Key[len(feed.Key)-4:]
+	packed := events.Marshal(head)
+	signed := slices.Concat(sent.Data[:16], encoding.LittleEndian.AppendUint32(nil, uint32(len(packed))), packed)
+	sig, err := feed.Sign(signed)
+	must(t, err)
+	for range 2 {
+		_, err = js.Publish(t.Context(), sent.Subject, slices.Concat(signed, sig, sent.Data[end+64:]))
+		must(t, err)
+		alice.judge(2)
+		alice.push()
+		reader.pull("alice ok, noisy forged, odd forged")
+	}
+	reader.wantMirrors(alice)
+}
+
+func TestOneJournalUnderTwoNamesIsReported(t *testing.T) {
+	team := newTeam(t, 1)
+	reader, alice := team.member("reader"), team.member("alice")
+	alice.judge(10)
+	alice.push()
+	alice.remove(filepath.Join(alice.store, "keys", "seal.key"))
+	wantIn(t, alice.exits(4, "team", "push", "--json", "--machine", "second").stdout, "RENAMED")
+	alice.remove(filepath.Join(alice.store, "team")) // as in a restored backup
+	alice.push("--machine", "second")
+	reader.pull("alice ok, second duplicate")
+	wantIn(t, reader.exits(0, "audit", "summary", "--team").stderr, "second (duplicate)")
+}
+
+func TestADamagedMirrorDoesNotHoldUpAnothersErasure(t *testing.T) {
+	team := newTeam(t, 1)
+	reader, alice, bob := team.member("reader"), team.member("alice"), team.member("bob")
+	for _, m := range []*member{alice, bob} {
+		m.agent("walnut-" + m.name).bash("true", func() {})
+		m.push()
+	}
+	reader.pull("alice ok, bob ok")
+	broken := filepath.Join(reader.mirrorOf("alice").store, "state.json")
+	sound := reader.read(broken)
+	reader.write(broken, "{")
+	reader.write(filepath.Join(reader.store, "team", "cursor.json"), `{"format":1,"unfinished":["alice"]}`)
+	_, stream := team.stream()
+	must(t, stream.Purge(t.Context(), jetstream.WithPurgeSubject("wakebook.v1.alice.>")))
+	bob.run("forget", "--session", "walnut-bob", "--confirm")
+	bob.push()
+	wantIn(t, reader.exits(3, "team", "pull").stderr, "state.json is damaged")
+	reader.wantNowhere("walnut-bob")
+	wantIn(t, reader.exits(3, "team", "status").stdout, "damaged alice", "bob")
+	reader.write(broken, sound)
+	reader.pull("alice ok, bob ok")
 }
