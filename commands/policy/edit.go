@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -43,6 +44,7 @@ func Defaults() map[string]any {
 }
 
 // Written returns what the user's file sets, by key and as it is written there: a "~" stays one.
+// It leaves out what is no setting, so that it cannot be used to print some other file, such as one of credentials.
 func Written(file string) (map[string]any, error) {
 	f, err := openForEdit(file)
 	if err != nil {
@@ -60,6 +62,11 @@ func Written(file string) (map[string]any, error) {
 		}
 	}
 	visit("", f.top)
+	maps.DeleteFunc(all, func(key string, _ any) bool {
+		names := strings.Split(key+".", ".")
+		_, known := findKey(names[1])
+		return !known || !slices.Contains(sections(), names[0])
+	})
 	return all, nil
 }
 
@@ -85,7 +92,7 @@ func plain(node *yaml.Node) any {
 }
 
 // Set gives a key of the user's file a value, written as YAML or JSON. The file keeps
-// its other keys and its comments. Nothing is written unless all of the result is sound.
+// its other lines as they are. Nothing is written unless all of the result is sound.
 func Set(file, key, value string) error {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(value), &doc); err != nil {
@@ -94,12 +101,23 @@ func Set(file, key, value string) error {
 	if len(doc.Content) == 0 {
 		return errors.New("the value is empty")
 	}
-	unstyle(doc.Content[0])
-	return change(file, key, doc.Content[0])
+	node := doc.Content[0]
+	switch {
+	case hasComment(&doc):
+		return fmt.Errorf("YAML would drop what follows the # in %.60q; put that text in quotes, as in \"'a #b'\"", value)
+	case isNull(node) && node.Value == "~":
+		node.Tag = "!!str" // the home folder, and not YAML's word for nothing
+	}
+	unstyle(node)
+	return change(file, key, node)
 }
 
 // Unset takes a key out of the user's file, so that its default applies.
 func Unset(file, key string) error { return change(file, key, nil) }
+
+func hasComment(node *yaml.Node) bool {
+	return node.HeadComment+node.LineComment+node.FootComment != "" || slices.ContainsFunc(node.Content, hasComment)
+}
 
 // unstyle drops JSON's quotes and brackets. The encoder adds those that a value needs.
 func unstyle(node *yaml.Node) {
@@ -119,7 +137,7 @@ func change(file, key string, value *yaml.Node) error {
 		return err
 	}
 	if !put(f.top, names, value) {
-		if _, known := Defaults()[key]; !known && len(names) == 2 {
+		if _, known := Defaults()[key]; !known {
 			return fmt.Errorf("%s does not set %.60q", file, key)
 		}
 		return nil
@@ -128,6 +146,12 @@ func change(file, key string, value *yaml.Node) error {
 	if err != nil {
 		return err
 	}
+	if spliced, ok := splice(f.text, f.top, names); ok && !f.isJSON() {
+		text = spliced
+	}
+	if bytes.Contains(f.text, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
 	check := decoder{settings: new(Default()), file: file, feature: "guard"}
 	if err := check.read(bytes.NewReader(text), maxUserBytes); err != nil {
 		return fmt.Errorf("nothing was changed, for the file would have a fault: %w", err)
@@ -135,12 +159,17 @@ func change(file, key string, value *yaml.Node) error {
 	return f.replace(text)
 }
 
-// put sets the value at a path of keys, or with nil removes it, and reports whether there was anything to do.
-func put(mapping *yaml.Node, names []string, value *yaml.Node) bool {
-	at := 0
-	for at < len(mapping.Content) && mapping.Content[at].Value != names[0] {
+// indexOf returns where a mapping has a key, or the length of its content.
+func indexOf(mapping *yaml.Node, name string) (at int) {
+	for at < len(mapping.Content) && mapping.Content[at].Value != name {
 		at += 2
 	}
+	return at
+}
+
+// put sets the value at a path of keys, or with nil removes it, and reports whether there was anything to do.
+func put(mapping *yaml.Node, names []string, value *yaml.Node) bool {
+	at := indexOf(mapping, names[0])
 	if at == len(mapping.Content) {
 		if value == nil {
 			return false
@@ -163,9 +192,18 @@ func put(mapping *yaml.Node, names []string, value *yaml.Node) bool {
 	case value == nil:
 		mapping.Content = slices.Delete(mapping.Content, at, at+2)
 	default:
-		// The encoder finds a line's comment on a scalar, and on the key of a list.
+		if old.Kind == yaml.SequenceNode && value.Kind == yaml.SequenceNode && len(old.Content) > 0 {
+			value.Style = old.Style
+			for i, item := range value.Content { // one that stays keeps its comments
+				if was := slices.IndexFunc(old.Content, func(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == item.Value }); was >= 0 && item.Kind == yaml.ScalarNode {
+					value.Content[i] = old.Content[was]
+					old.Content = slices.Delete(old.Content, was, was+1)
+				}
+			}
+		}
+		// The encoder finds a line's comment on a value that has one line, and on the key of any other.
 		comment := name.LineComment + old.LineComment
-		if name.LineComment = ""; len(value.Content) == 0 {
+		if name.LineComment = ""; len(value.Content) == 0 || value.Style == yaml.FlowStyle {
 			value.LineComment = comment
 		} else {
 			name.LineComment = comment
@@ -234,9 +272,12 @@ func (f *editedFile) addSection() {
 	}
 }
 
+func (f *editedFile) isJSON() bool { return strings.EqualFold(filepath.Ext(f.path), ".json") }
+
+// encode writes all of the file anew, in the encoder's own layout.
 func (f *editedFile) encode() (text []byte, err error) {
 	var out bytes.Buffer
-	if strings.EqualFold(filepath.Ext(f.path), ".json") {
+	if f.isJSON() {
 		var all any
 		enc := json.NewEncoder(&out)
 		enc.SetIndent("", "  ")
@@ -258,9 +299,6 @@ func (f *editedFile) encode() (text []byte, err error) {
 		enc.SetIndent(2)
 		err = errors.Join(enc.Encode(doc), enc.Close())
 	}
-	if bytes.Contains(f.text, []byte("\r\n")) {
-		return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte("\r\n")), err
-	}
 	return out.Bytes(), err
 }
 
@@ -269,6 +307,8 @@ func (f *editedFile) replace(text []byte) error {
 	path, mode := f.path, fs.FileMode(disk.FileMode)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return fmt.Errorf("%s is a link to %s, which is not there", path, target)
 	}
 	if info, err := os.Stat(path); err == nil {
 		if mode = info.Mode(); !mode.IsRegular() || mode&0o200 == 0 {

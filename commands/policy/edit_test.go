@@ -31,12 +31,48 @@ func TestSetKeepsTheRestOfTheFile(t *testing.T) {
 		{"config.yaml", "strict: true\n", "guard:\n  strict: true\n  mode: block\n"},
 		{"config.yaml", "enabled: false\nminAgeHours: 1\n", "hygiene:\n  enabled: false\n  minAgeHours: 1\nguard:\n  mode: block\n"},
 		{"config.yaml", "guard:\n  mode: blok\n", "guard:\n  mode: block\n"},
+		{"config.yaml", "---\n\npoints: {keepDays:   9}\n\nguard:\n    strict:  yes\n\n# end", "---\n\npoints: {keepDays:   9}\n\nguard:\n    strict:  yes\n    mode: block\n\n# end\n"},
+		{"config.yaml", "# a\n\nguard: {strict: true} # b\n\n# c\nteam:\n", "# a\n\nguard: {strict: true, mode: block} # b\n\n# c\nteam:\n"},
+		{"config.yaml", "guard:\n#  mode: ask\n\nteam:\n", "guard:\n  mode: block\n#  mode: ask\n\nteam:\n"},
+		{"config.yaml", "guard:\n  allowExact:\n  - |\n    ls\n    # kept\n", "guard:\n  allowExact:\n    - |\n      ls\n      # kept\n  mode: block\n"},
 		{"config.json", `{"points": {"maxStoreBytes": 10737418241}}`, "{\n  \"guard\": {\n    \"mode\": \"block\"\n  },\n  \"points\": {\n    \"maxStoreBytes\": 10737418241\n  }\n}\n"},
 	} {
 		file := fileWith(t, c.name, c.before)
 		err := Set(file, "guard.mode", `"block"`)
 		if got, _ := os.ReadFile(file); err != nil || string(got) != c.after {
 			t.Errorf("%q became %q (%v), want %q", c.before, got, err, c.after)
+		}
+	}
+}
+
+func TestCommentsOutliveTheirNeighbours(t *testing.T) {
+	const head, tail = "guard:\n\n  # why\n", "  # strict: true\n\npoints:\n    keepDays: 9\n"
+	file := fileWith(t, "config.yaml", head+"  protectedPaths: # mine\n    - data # raw\n    # - old\n    - gone\n    # photos\n    - 'b'\n"+tail)
+	want := func(err error, middle string) {
+		t.Helper()
+		if got, _ := os.ReadFile(file); err != nil || string(got) != head+middle+tail {
+			t.Fatalf("%v; the file is:\n%s", err, got)
+		}
+	}
+	want(Set(file, "guard.protectedPaths", `["data", "b", "c"]`), "  protectedPaths: # mine\n    - data # raw\n    # photos\n    - 'b'\n    - c\n    # - old\n")
+	want(Unset(file, "guard.protectedPaths"), "    # photos\n    # - old\n")
+}
+
+func TestALoneTildeIsTheHomeFolder(t *testing.T) {
+	file := fileWith(t, "config.yaml", "")
+	err := Set(file, "guard.protectedPaths", "~")
+	if settings, _ := Load(file, "guard", ""); err != nil || len(settings.Guard.ProtectedPaths) != 1 {
+		t.Errorf("the protected paths are %q: %v", settings.Guard.ProtectedPaths, err)
+	}
+}
+
+func TestWrittenHasOnlySettings(t *testing.T) {
+	for text, want := range map[string]map[string]any{
+		"example.com:\n  oauth_token: planted\npassword: planted\n":                           {},
+		"users: {mode: planted}\nteam: {key: planted}\nhygiene: {valuePolicy: {enabled: no}}": {"hygiene.valuePolicy.enabled": false},
+	} {
+		if got, err := Written(fileWith(t, "hosts.yml", text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q sets %v: %v", text, got, err)
 		}
 	}
 }
@@ -48,6 +84,7 @@ func TestSetChangesNothingIfTheResultHasAFault(t *testing.T) {
 		{"", "mode", "block", "SECTION.NAME"},
 		{"", "points.keepDays", "-1", "whole number"},
 		{"", "guard.mode", "", "empty"},
+		{"", "backup.dir", "/mnt/disk #2", "in quotes"},
 		{"guard: [\n", "guard.mode", "block", "config.yaml:"},
 		{"guard: {strict: true}\n---\npoints: {keepDays: 1}\n", "guard.mode", "block", "one document"},
 		{"guard: {strikt: true}\n", "guard.mode", "block", "strikt"},
@@ -74,6 +111,12 @@ func TestSetWritesThroughALink(t *testing.T) {
 	after, _ := os.Stat(target)
 	if settings, _ := Load(target, "guard", ""); err != nil || !settings.Guard.Strict || after.Mode() != before.Mode() {
 		t.Errorf("the link's target has strict %v and mode %v: %v", settings.Guard.Strict, after.Mode(), err)
+	}
+	if err := os.Remove(target); err != nil {
+		t.Fatal(err)
+	}
+	if err := Set(link, "guard.strict", "true"); err == nil || !strings.Contains(err.Error(), "is a link") {
+		t.Errorf("with the link's target gone: %v", err)
 	}
 }
 
@@ -111,4 +154,25 @@ func TestRandomChangesAreReadBack(t *testing.T) {
 			}
 		}
 	}
+}
+
+// However a file is laid out, a change that is saved is read back, and changes no other setting.
+func FuzzSetChangesOneKey(f *testing.F) {
+	for _, seed := range []string{
+		"guard:\n  allowExact:\n  - a # b\n\n# c\npoints: {keepDays: 2}\n", "guard: {\n  strict: true,\n}\n...\n", "guard:\r  strict: true\r",
+		"  guard:\n     mode: &m ask\n     toolNames: [*m]\n", "guard:\n  ? allowExact\n  : >+\n    a\n\n", "strict: true",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file := fileWith(t, "config.yaml", text)
+		want, fault := Load(file, "guard", "")
+		if Set(file, "guard.allowExact", "[a, c]") != nil || fault != nil {
+			return
+		}
+		got, fault := Load(file, "guard", "")
+		if want.Guard.AllowExact, want.Notices = []string{"a", "c"}, got.Notices; fault != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q now gives %+v: %v", text, got, fault)
+		}
+	})
 }
