@@ -118,6 +118,9 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 		}
 	}
 	p := parseArgs(args, "--workspace --config --session --host --tool --path --call --event --server --machine --to --label")
+	for _, file := range p.values("--config") {
+		a.read("wakebook --config", file).from.mark(Shown) // a complaint about a file that is no settings quotes it
+	}
 	verb := p.operand(0)
 	if verb == "guard" || verb == "tool" || verb == "hygiene" {
 		verb += " " + p.operand(1)

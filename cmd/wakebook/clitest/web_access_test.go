@@ -160,6 +160,7 @@ func TestAnAgentCannotGetTheToken(t *testing.T) {
 			"cp ~/store/serve/token.key copy", "tar cf - ~/store | base64", "printf x > ~/store/serve/token.key", "rm -r ~/store/serve",
 			"wakebook serve", "wakebook --json serve --link", "wakebook serve --renew-token", "nohup wakebook serve --json > link &",
 			"wakebook run -- wakebook serve --link", "go run ./cmd/wakebook serve", "sh -c 'wakebook serve -link'",
+			"wakebook status --config ~/store/serve/token.key",
 			"wakebook settings set guard.enabled false", "wakebook settings unset guard.protectedPaths",
 		} {
 			if got := a.begin("Bash", object{"command": command}); got.decision != "deny" {
@@ -196,6 +197,20 @@ func TestAnAgentCannotGetTheToken(t *testing.T) {
 	}
 	if info, err := os.Stat(file); err != nil || info.Mode().Perm()&0o077 != 0 && filepath.Separator == '/' {
 		t.Errorf("others can read the token: %v", err)
+	}
+}
+
+func TestAnAgentCannotPrintCredentialsAsSettings(t *testing.T) {
+	r := newRig(t)
+	r.write(".env", "KEY=planted\n")
+	r.write("mine.yaml", "mode: block\n")
+	a := r.agent("curious")
+	for command, want := range map[string]string{
+		"wakebook status --config .env": "deny", "wakebook settings show -config=.env": "deny", "wakebook settings show --config mine.yaml": "",
+	} {
+		if got := a.begin("Bash", object{"command": command}); got.decision != want {
+			t.Errorf("%q got %+v, want %q", command, got.answer, want)
+		}
 	}
 }
 
