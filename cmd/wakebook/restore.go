@@ -28,6 +28,7 @@ func changeFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("confirm", "change the files"),
 		switchFlag("dry-run", "only show what would change, as without --confirm"),
+		textFlag("plan", "refuse unless the changes are those of the preview whose JSON had the plan `DIGEST`"),
 		listFlag("exclude", "leave `PATH` as it is"),
 		switchFlag("any-branch", "go on even on another branch, or during a merge or rebase"),
 	}
@@ -84,7 +85,7 @@ func (c *context) confirmed(ctx *cli.Context) (bool, error) {
 }
 
 func (c *context) restore(ctx *cli.Context) (err error) {
-	r := points.Restore{AnyBranch: ctx.Bool("any-branch")}
+	r := points.Restore{AnyBranch: ctx.Bool("any-branch"), Agreed: ctx.String("plan")}
 	if r.Confirm, err = c.confirmed(ctx); err != nil {
 		return err
 	}
@@ -157,6 +158,7 @@ type restoreJSON struct {
 	Point     events.ID     `json:"point"`
 	Workspace events.Text   `json:"workspace"`
 	Applied   bool          `json:"applied"`
+	Plan      string        `json:"plan"`
 	Changes   []changeJSON  `json:"changes"`
 	Left      []replay.Left `json:"left"`
 	Skipped   []replay.Left `json:"skipped"`
@@ -164,7 +166,7 @@ type restoreJSON struct {
 }
 
 func newRestoreJSON(done *points.Restored, applied bool) restoreJSON {
-	out := restoreJSON{done.Point.ID, events.Text(done.Point.Workspace), applied, changesJSON(done.Changes), list(done.Left), list(done.Skipped), nil}
+	out := restoreJSON{done.Point.ID, events.Text(done.Point.Workspace), applied, done.Digest(), changesJSON(done.Changes), list(done.Left), list(done.Skipped), nil}
 	if !done.Undo.IsZero() {
 		out.UndoPoint = &done.Undo
 	}

@@ -44,7 +44,7 @@ func undoVerb(c *context) *cli.Command {
 		Flags:       append(workFlags(), changeFlags()...),
 	}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) (err error) {
-		u := points.Undo{IncludeAmbiguous: ctx.Bool("include-ambiguous"), AnyBranch: ctx.Bool("any-branch")}
+		u := points.Undo{IncludeAmbiguous: ctx.Bool("include-ambiguous"), AnyBranch: ctx.Bool("any-branch"), Agreed: ctx.String("plan")}
 		if u.Confirm, err = c.confirmed(ctx); err != nil {
 			return err
 		}
@@ -81,6 +81,7 @@ type undoJSON struct {
 	Session    events.Text   `json:"session"`
 	Call       events.Text   `json:"call,omitempty"`
 	Applied    bool          `json:"applied"`
+	Plan       string        `json:"plan"`
 	Changes    []changeJSON  `json:"changes"`
 	Conflicts  []replay.Left `json:"conflicts"`
 	Skipped    []replay.Left `json:"skipped"`
@@ -92,7 +93,7 @@ type undoJSON struct {
 func newUndoJSON(done *points.Undone, u points.Undo) undoJSON {
 	out := undoJSON{
 		Workspace: events.Text(u.Root), Session: events.Text(done.Work.Session), Call: events.Text(done.Work.Call), Applied: !done.Undo.IsZero(),
-		Changes: changesJSON(showMerges(done)), Conflicts: list(done.Left), Skipped: list(done.Skipped), GitCommand: events.Text(shellLine(done.GitCommand)),
+		Plan: done.Digest(), Changes: changesJSON(showMerges(done)), Conflicts: list(done.Left), Skipped: list(done.Skipped), GitCommand: events.Text(shellLine(done.GitCommand)),
 	}
 	if out.Applied {
 		out.UndoPoint = &done.Undo

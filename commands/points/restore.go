@@ -31,6 +31,8 @@ type Restore struct {
 	Expired   bool // some of the point's content has been dropped
 	Confirm   bool
 	AnyBranch bool // even on another branch, or during a merge or rebase
+
+	Agreed string // the digest of the plan that was previewed, if no other may be carried out
 }
 
 // Restored is what a restore did, or would do.
@@ -170,7 +172,15 @@ func (r Restore) plan(now *listing.Node, then *replay.Moment) (*Restored, error)
 		}
 		return lost
 	})
-	return &Restored{Plan: plan, Point: then.Point}, nil
+	return &Restored{Plan: plan, Point: then.Point}, checkAgreed(plan, r.Agreed)
+}
+
+// checkAgreed refuses a plan that is not the one which was previewed.
+func checkAgreed(plan *replay.Plan, digest string) error {
+	if digest != "" && digest != plan.Digest() {
+		return &Refusal{Reason: "something has changed since the preview, so nothing was done", Hint: "preview it again"}
+	}
+	return nil
 }
 
 func checkBranch(r Restore, p *replay.Point) error {

@@ -1,6 +1,7 @@
 package points
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,8 @@ type Undo struct {
 	projections.WorkQuery
 	Except                               []string
 	IncludeAmbiguous, AnyBranch, Confirm bool
+
+	Agreed string // as in Restore
 }
 
 // Undone is what an undo did, or would do. The plan's Left are its conflicts.
@@ -46,7 +49,7 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 	work, err := w.work(views, u.WorkQuery)
 	done := &Undone{Plan: new(replay.Plan), Work: work}
 	if err != nil || len(work.Paths) == 0 && work.Before.Head == "" {
-		return done, err
+		return done, cmp.Or(err, checkAgreed(done.Plan, u.Agreed))
 	}
 	if !u.AnyBranch {
 		if err := checkCheckout(u.Root, work.After, "that work was done", "use --any-branch to undo it here all the same"); err != nil {
@@ -86,6 +89,9 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 	}
 	if !now.Readable() {
 		return nil, errors.Join(fmt.Errorf("nothing was undone: %w; it has been removed, so try again", listing.ErrDamaged), os.Remove(w.cachePath()))
+	}
+	if err := checkAgreed(done.Plan, u.Agreed); err != nil {
+		return nil, err
 	}
 	if !u.Confirm {
 		stored := slices.DeleteFunc(slices.Clone(done.Changes), func(c replay.Change) bool { return undo.Merged[c.Path] })
