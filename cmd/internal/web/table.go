@@ -9,7 +9,7 @@ type verb struct {
 
 // verbs leaves out whatever runs a program, or names a file to read settings from.
 func verbs() map[string]verb {
-	const work, change = "session call turns include-ambiguous ", "confirm exclude any-branch "
+	const work, change = "session call turns include-ambiguous ", "confirm plan any-branch "
 	const which = "host since state expiring limit "
 	confirmed := verb{flags: "confirm", changes: true}
 	return map[string]verb{

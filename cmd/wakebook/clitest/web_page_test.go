@@ -96,6 +96,28 @@ func TestPageFindsADeletionAndUndoesIt(t *testing.T) {
 	r.until("the export is saved", func() bool { return r.feed("", "verify", bundle).code == 0 })
 }
 
+// The preview lists the same path before and after the agent's next turn, but it is of another turn.
+func TestPageUndoesOnlyTheTurnThatItPreviewed(t *testing.T) {
+	r := newBrowserRig(t)
+	r.write("a.txt", "0\n")
+	a := r.agent("busy")
+	turn := func(text string) {
+		a.hook("UserPromptSubmit", nil)
+		a.put("a.txt", text)
+		a.hook("Stop", nil)
+	}
+	turn("1\n")
+	p := r.site().visit("sessions/busy")
+	p.Click("button", "Undo last turn")
+	p.See("dialog .row", "a.txt")
+	turn("2\n")
+	p.Click("dialog button.primary")
+	p.See("dialog", "Something changed after the preview")
+	if text := r.read("a.txt"); text != "2\n" {
+		t.Fatalf("the file holds %q", text)
+	}
+}
+
 func TestPageApprovesACallAndChangesASetting(t *testing.T) {
 	r := newBrowserRig(t)
 	r.settings("# my own remark\npoints:\n  keepDays: 9\n")
@@ -131,26 +153,36 @@ func TestPageApprovesACallAndChangesASetting(t *testing.T) {
 	p.Press("Tab")
 	p.See(`[data-key="reset guard.protectedPaths"]`)
 	want("touch data/new", "deny")
+
+	// Neither a slip in a number nor an edit of a list that is out of date is saved.
+	p.Type(`[aria-label="Keep restore points for"]`, "9e")
+	r.run("settings", "set", "guard.protectedPaths", "[data, photos]")
+	p.Type(`[aria-label="Protected paths"]`, "data\nnotes")
+	p.Press("Tab")
+	p.See(".toasts", "changed elsewhere")
 	p.Type(`[aria-label="Other writable folders"]`, "relative")
 	p.Press("Tab")
 	p.See(".toasts", "must be an absolute path")
-	if text := r.read(r.config); text != "# my own remark\npoints:\n  keepDays: 9\nguard:\n  mode: block\n  protectedPaths:\n    - data\n" {
+	if text := r.read(r.config); text != "# my own remark\npoints:\n  keepDays: 9\nguard:\n  mode: block\n  protectedPaths:\n    - data\n    - photos\n" {
 		t.Errorf("the settings file is %q", text)
 	}
 }
 
 func TestPageCleansUpAndBacksUp(t *testing.T) {
 	r := newBrowserRig(t)
-	r.hygieneAged("tmp/run-001.log", "tmp/run-002.log", "export copy.csv", "src/main.go")
-	before := r.tree(r.path("tmp"))
+	r.hygieneAged("tmp/run-001.log", "tmp/run-002.log", "tmp/gone.log", "export copy.csv", "src/main.go")
 	p := r.site().visit("hygiene")
 	p.Click("button", "Scan now")
 	p.See(".row", "tmp/run-001.log", "litter")
-	for path, key := range map[string]string{"tmp/run-002.log": "k", "export copy.csv": "a"} { // for Keep and Archive
+	for path, key := range map[string]string{"tmp/run-002.log": "k", "tmp/gone.log": "k", "export copy.csv": "a"} { // for Keep and Archive
 		p.Eval(`document.querySelector('[aria-label="Action for ` + path + `"]').focus()`)
 		p.Press(key)
 		p.See(".row:has(.badge:not([hidden]))", path)
 	}
+	p.Reload() // the choices outlive it, and one for a file that has gone is in nobody's way
+	p.See(".row:has(.badge:not([hidden]))", "tmp/run-002.log")
+	r.remove("tmp/gone.log")
+	before := r.tree(r.path("tmp"))
 	p.Click("button", "Plan a clean-up")
 	p.See("dialog", "2 files", "tmp/run-001.log", "export copy.csv")
 	r.wantThere("tmp/run-001.log", true)

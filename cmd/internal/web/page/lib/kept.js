@@ -1,6 +1,6 @@
 // What this browser remembers. Where storage is switched off, it lasts as long as the page.
 
-/** @typedef {'token' | 'language' | 'theme' | 'workspace'} Name */
+/** @typedef {'token' | 'language' | 'theme' | 'workspace' | `overrides ${string}`} Name */
 
 /** @type {Map<Name, string>} */
 const fallback = new Map()

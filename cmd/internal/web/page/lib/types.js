@@ -31,7 +31,7 @@
  * @typedef {{session: string, host: string, workspace: string, changedWorkspaces: string[], steps: Step[], undos: {time: string, call?: string}[], earlier: boolean}} Timeline
  * @typedef {Touched & {time: string, session: string, call: string, host?: string, tool?: string, command?: string, restore?: string, hygieneRun?: string, earlierPoint: string | null, earlierExpired?: boolean}} Why
  * @typedef {{path: string, op: string, added: number, removed: number, binary?: boolean, withheld?: string, mixed?: boolean, patch?: string}} FileDiff
- * @typedef {{workspace: string, changes: {path: string, action: string, kind: string}[], conflicts?: Left[], left?: Left[], skipped: Left[], undoPoint: string | null, gitCommand?: string}} Restored
+ * @typedef {{workspace: string, plan: string, changes: {path: string, action: string, kind: string}[], conflicts?: Left[], left?: Left[], skipped: Left[], undoPoint: string | null, gitCommand?: string}} Restored
  */
 
 /**

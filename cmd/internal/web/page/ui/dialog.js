@@ -51,10 +51,10 @@ export function propose({ title, action, danger, options, preview, draw, possibl
     try {
       const plan = await preview()
       if (mine !== turn) return
-      const picture = h('div', 'stack', draw(plan))
-      const same = picture.textContent === drawn
-      drawn = picture.textContent ?? ''
-      fill(body, picture)
+      const text = JSON.stringify([plan]) // and not what is drawn, which is only the start of a long list
+      const same = text === drawn
+      drawn = text
+      fill(body, h('div', 'stack', draw(plan)))
       confirm.disabled = !possible(plan)
       return same && possible(plan) ? { plan } : undefined
     } catch (error) {
@@ -78,6 +78,10 @@ export function propose({ title, action, danger, options, preview, draw, possibl
     }
     await refresh()
   }, { kind: danger ? 'danger' : 'primary' })
+
+  // The second half of a double click, or a key that is held down, would agree to a plan that nobody has read.
+  confirm.addEventListener('keydown', event => event.repeat && event.key === 'Enter' && event.preventDefault())
+  confirm.addEventListener('click', event => event.detail > 1 && event.stopImmediatePropagation(), { capture: true })
 
   const element = dialog(title, [options?.(look), body], confirm)
   look()

@@ -77,7 +77,7 @@ function revert(verb, title, request) {
     }),
     draw,
     possible: plan => plan.changes.length > 0,
-    apply: async () => report(await run(verb, { ...request, flags: { ...flags, confirm: true } })),
+    apply: async ({ plan }) => report(await run(verb, { ...request, flags: { ...flags, plan, confirm: true } })),
   })
 }
 

@@ -47,8 +47,8 @@ function backupRow(backup) {
 /** @param {Backup} backup */
 function unpack(backup) {
   const to = h('input', { type: 'text', 'aria-label': t('The full path of a new or empty folder'), placeholder: t('The full path of a new or empty folder') })
-  /** @param {boolean} confirm */
-  const restore = async confirm => (to.value.trim() ? run('backup restore', { args: [backup.path], flags: { to: to.value.trim(), confirm } }) : undefined)
+  /** @type {(folder: string | undefined, confirm: boolean) => Promise<import('../lib/types.js').Outputs['backup restore'] | undefined>} */
+  const restore = async (folder, confirm) => (folder ? run('backup restore', { args: [backup.path], flags: { to: folder, confirm } }) : undefined)
   propose({
     title: t('Restore a backup'),
     action: t('Restore'),
@@ -57,10 +57,10 @@ function unpack(backup) {
       to.addEventListener('change', again)
       return [h('p', 'muted', t('It is unpacked beside your data, and replaces nothing.')), to]
     },
-    preview: () => restore(false),
+    preview: () => restore(to.value.trim(), false),
     draw: plan => (plan ? h('p', '', t('{n} file ({size}) will be written to {folder}.|{n} files ({size}) will be written to {folder}.', { n: plan.files, size: bytes(plan.contentBytes), folder: plan.to }))
       : h('p', 'muted small', t('Press Enter to see a preview.'))),
     possible: Boolean,
-    apply: async () => toast('good', t('Restored to {folder}.', { folder: (await restore(true))?.to ?? '' })),
+    apply: async plan => toast('good', t('Restored to {folder}.', { folder: (await restore(plan?.to, true))?.to ?? '' })),
   })
 }

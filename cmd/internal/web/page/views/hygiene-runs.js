@@ -9,6 +9,7 @@ import { dialog, propose } from '../ui/dialog.js'
 import { badge, card, code, list, meta, notice, row, worded } from '../ui/parts.js'
 import { region } from '../ui/region.js'
 import { toast } from '../ui/toast.js'
+import { decisions, override } from './overrides.js'
 
 /** @typedef {import('../lib/types.js').HygieneRun} HygieneRun */
 
@@ -35,12 +36,9 @@ function report(done, back, text) {
   else toast('good', text)
 }
 
-/**
- * @param {string} workspace
- * @param {Map<string, string>} decisions
- */
-export async function planCleanUp(workspace, decisions) {
-  const plan = await run('hygiene plan', { workspace, flags: { decisions: decisions.size > 0 && JSON.stringify(Object.fromEntries(decisions)) } })
+/** @param {string} workspace */
+export async function planCleanUp(workspace) {
+  const plan = await run('hygiene plan', { workspace, flags: { decisions: await decisions(workspace) } })
   const flags = { plan: plan.planId, token: plan.token }
   propose({
     title: t('Clean up the workspace'),
@@ -56,7 +54,7 @@ export async function planCleanUp(workspace, decisions) {
     apply: async () => {
       const done = await run('hygiene apply', { workspace, flags: { ...flags, confirm: true } })
       // A choice to keep a file holds for the next plan too.
-      for (const r of affected(done)) decisions.delete(r.relativePath)
+      override(workspace, affected(done).map(r => r.relativePath))
       report(done, false, t('Cleared {n} file.|Cleared {n} files.', { n: affected(done).length }))
     },
   })

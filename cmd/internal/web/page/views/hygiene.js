@@ -10,6 +10,7 @@ import { refresh, region } from '../ui/region.js'
 import { toast } from '../ui/toast.js'
 import { noWorkspace } from './files.js'
 import { planCleanUp, runs } from './hygiene-runs.js'
+import { override, overrides } from './overrides.js'
 
 /** @typedef {import('../lib/types.js').Entry} Entry */
 
@@ -24,16 +25,15 @@ const SIGNALS = {
   'ambiguous-change': t('Unclear who changed it'), 'too-young': t('Too new to clear'),
 }
 
-/** @type {Map<string, Map<string, string>>} each workspace's overrides, by path, until they are applied */
-const overrides = new Map()
+/** @type {Set<string>} the workspaces whose filters stay, and keep the focus, while the catalog loads again */
+const drawn = new Set()
 
 /** @type {import('./table.js').Draw} */
 export async function hygiene({ query }) {
   const { all, chosen: workspace } = await workspaces(query.ws)
   note({ ws: workspace })
-  const drawnBefore = overrides.has(workspace) // so the filters stay, and keep the focus, while the catalog loads
-  const decisions = overrides.get(workspace) ?? new Map()
-  overrides.set(workspace, decisions)
+  const drawnBefore = drawn.has(workspace)
+  drawn.add(workspace)
   const scan = async () => {
     toast('good', t('Looked at {n} file.|Looked at {n} files.', { n: (await run('hygiene scan', { workspace })).files }))
     await refresh()
@@ -56,40 +56,41 @@ export async function hygiene({ query }) {
   const pending = () => region(() => run('hygiene catalog', { workspace, flags: { 'dry-run': true } }), found => {
     const entries = found.entries.filter(entry => entry.status === 'pending')
     toolbar.hidden = entries.length === 0
-    return entries.length > 0 && catalog(entries, decisions, query)
+    return entries.length > 0 && catalog(entries, workspace, query)
   }, { quiet: true })
   return [
     heading(t('Hygiene'), t('Clear away what agents left behind. Every clean-up can be taken back.'), workspacePicker(all, workspace),
-      workspace && [button(t('Scan'), scan, { icon: 'search' }), button(t('Plan a clean-up'), () => planCleanUp(workspace, decisions), { kind: 'primary', icon: 'hygiene' })]),
+      workspace && [button(t('Scan'), scan, { icon: 'search' }), button(t('Plan a clean-up'), () => planCleanUp(workspace), { kind: 'primary', icon: 'hygiene' })]),
     workspace ? [summary(), toolbar, pending(), runs(workspace)] : noWorkspace(),
   ]
 }
 
 /**
  * @param {Entry[]} entries
- * @param {Map<string, string>} decisions
+ * @param {string} workspace
  * @param {import('../lib/route.js').Route['query']} query
  */
-function catalog(entries, decisions, { q = '', show = '' }) {
+function catalog(entries, workspace, { q = '', show = '' }) {
+  const chosen = overrides(workspace)
   const order = ACTIONS.map(([action]) => action)
   const shown = entries
     .filter(e => (!show || show.split(',').includes(e.recommendation)) && e.relativePath.toLowerCase().includes(q.toLowerCase()))
     .sort((a, b) => order.indexOf(b.recommendation) - order.indexOf(a.recommendation) || b.size - a.size)
-  return card(t('Catalog'), shown.length > 0 ? list(shown, entry => entryRow(entry, decisions), 50) : empty('search', t('No file matches'), t('Try fewer words, or clear the filters.')))
+  return card(t('Catalog'), shown.length > 0 ? list(shown, entry => entryRow(entry, workspace, chosen.get(entry.relativePath)), 50) : empty('search', t('No file matches'), t('Try fewer words, or clear the filters.')))
 }
 
 /**
  * @param {Entry} entry
- * @param {Map<string, string>} decisions
+ * @param {string} workspace
+ * @param {string} [chosen] the person's override
  */
-function entryRow(entry, decisions) {
+function entryRow(entry, workspace, chosen) {
   const path = entry.relativePath
   const mark = badge(t('Your choice'), 'accent')
-  mark.hidden = !decisions.has(path)
-  const choice = select(t('Action for {path}', { path }), ACTIONS, decisions.get(path) ?? entry.recommendation, action => {
+  mark.hidden = !chosen
+  const choice = select(t('Action for {path}', { path }), ACTIONS, chosen ?? entry.recommendation, action => {
     mark.hidden = action === entry.recommendation
-    if (mark.hidden) decisions.delete(path)
-    else decisions.set(path, action)
+    override(workspace, [path], mark.hidden ? undefined : action)
   })
   choice.disabled = !entry.eligible
   choice.dataset.row = ''

@@ -48,8 +48,9 @@ export const manageButtons = chosen => ACTIONS.map(({ verb, from, label, about, 
     preview: () => run(verb, { args }),
     draw: plan => [h('p', 'muted', about), results(plan, chosen)],
     possible: plan => plan.results.some(r => r.status === 'planned'),
-    apply: async () => {
-      const done = await run(verb, { args, flags: { confirm: true } })
+    apply: async plan => {
+      // One that the preview refused is not tried again, even if it could be done by now.
+      const done = await run(verb, { args: plan.results.filter(r => r.status === 'planned').map(r => r.session), flags: { confirm: true } })
       if (done.results.some(r => r.status === 'refused' || r.status === 'failed')) dialog(t('Not all of it was done'), results(done, chosen))
       else toast('good', t('Done for {n} session.|Done for {n} sessions.', { n: done.results.length }))
     },

@@ -53,10 +53,16 @@ export const valueOf = (settings, key) => settings.written[key] ?? settings.defa
 /**
  * @param {string} key
  * @param {Value} [value] none returns it to its default
+ * @param {Value} [base] what the value is an edit of, if saving it over anything else would lose something
  * @returns {Promise<boolean>} whether it was saved
  */
-async function save(key, value) {
+async function save(key, value, base) {
   try {
+    if (base !== undefined && JSON.stringify(valueOf(await run('settings show'), key) ?? []) !== JSON.stringify(base)) {
+      toast('warn', t('This setting was changed elsewhere, so yours was not saved. Here it is as it stands now.'))
+      await refresh()
+      return false
+    }
     await (value === undefined ? run('settings unset', { args: [key] }) : run('settings set', { args: [key, JSON.stringify(value)] }))
   } catch (error) {
     toastFailure(error)
@@ -83,11 +89,15 @@ function control(key, value) {
   const items = [value ?? []].flat()
   const field = kind === 'list' ? h('textarea', { ...named, rows: Math.max(items.length, 2) }) : h('input', { ...named, type: kind, min: 0, step: 'any' })
   field.value = kind === 'number' && value !== undefined ? String(Number(value) / size) : items.join('\n')
+  // The box would split it, and each of its lines would then stand alone.
+  if (items.some(item => /[\r\n]/.test(String(item)))) return h('span', 'muted small', t('An entry has several lines. Change this in the file.'))
   field.addEventListener('change', async () => {
+    // What is not a number reads as empty, which would mean the default.
+    if (field.validity.badInput) return void field.reportValidity()
     const text = field.value.trim()
     const amount = size > 1 ? Math.round(Number(text) * size) : Number(text)
     const parsed = kind === 'list' ? text.split('\n').map(line => line.trim()).filter(Boolean) : kind === 'number' ? amount : text
-    field.ariaInvalid = String(!await save(key, text ? parsed : undefined))
+    field.ariaInvalid = String(!await save(key, text ? parsed : undefined, kind === 'list' ? value ?? [] : undefined))
   })
   return [field, unit && h('span', 'muted unit', unit)]
 }
