@@ -25,16 +25,41 @@ func pageRow(b *bench) []result {
 	defer small.stop()
 	smallName := fmt.Sprintf("on %d events", min(smallStore, size))
 	var results []result
-	for i, v := range large.views() {
-		times := b.race(15, side{wakebook, "", large.views()[i].play}, side{wakebook, smallName, small.views()[i].play})
-		results = append(results, timed(fmt.Sprintf("The page's %s, on %d events", v.name, size), atMost(3, smallName), verbMemory, times))
+	job := func(view string) string { return fmt.Sprintf("The page's %s, on %d events", view, size) }
+	compare := func(onLarge, onSmall pageView) {
+		times := b.race(15, side{wakebook, "", onLarge.play}, side{wakebook, smallName, onSmall.play})
+		results = append(results, timed(job(onLarge.name), atMost(3, smallName), verbMemory, times))
 	}
+	for i, v := range large.views() {
+		compare(v, small.views()[i])
+	}
+	if !b.has(natsServer) {
+		return append(results, result{Job: job("team"), Verdict: notRun})
+	}
+	server, js, stop := b.startServer()
+	defer stop()
+	// The team's view is that of a colleague, who has pulled all of a store.
+	colleague := func(p *servedPage) *servedPage {
+		s := b.newStore()
+		b.run(p.store.call("team", "push", "--machine", "worker", "--server", server.URL()))
+		b.run(s.call("team", "pull", "--machine", "reader", "--server", server.URL()))
+		must(js.DeleteStream(b.ctx, "WAKEBOOK"))
+		other := &servedPage{bench: b, store: s}
+		other.start(func(c command) command { return c })
+		return other
+	}
+	ofLarge := colleague(large)
+	defer ofLarge.stop()
+	ofSmall := colleague(small)
+	defer ofSmall.stop()
+	compare(ofLarge.teamView(), ofSmall.teamView())
 	return results
 }
 
 // A servedPage is serve on a store of its own.
 type servedPage struct {
 	bench   *bench
+	store   store
 	server  *exec.Cmd
 	link    *url.URL
 	root    string // the workspace, which has an eighth of the history
@@ -44,7 +69,7 @@ type servedPage struct {
 
 func (b *bench) newPage(events int) *servedPage {
 	s, home := b.newStore(), folder(b.scratch, "home")
-	p := &servedPage{bench: b, root: folder(home, "project"), current: sessionID}
+	p := &servedPage{bench: b, store: s, root: folder(home, "project"), current: sessionID}
 	as := func(c command) command {
 		c.env = append(c.env, "HOME="+home, "USERPROFILE="+home)
 		return c.in(p.root)
@@ -74,8 +99,13 @@ func (b *bench) newPage(events int) *servedPage {
 	b.run(as(s.call("gc", "--confirm"))) // or serve would start one
 	got := decode[struct{ Events int }](b.run(as(s.call("status", "--json")))).Events
 	expect(got >= events, "the store has %d events, not %d", got, events)
+	p.start(as)
+	return p
+}
 
-	c := as(s.call("serve", "--port", "0", "--json"))
+// start runs serve, as the user that a function makes of a command.
+func (p *servedPage) start(as func(command) command) {
+	b, c := p.bench, as(p.store.call("serve", "--port", "0", "--json"))
 	p.server = exec.CommandContext(b.ctx, b.programs[wakebook], c.args...)
 	p.server.Env, p.server.Dir = slices.Concat(b.env, c.env), c.dir
 	out, err := p.server.StdoutPipe()
@@ -84,7 +114,6 @@ func (b *bench) newPage(events int) *servedPage {
 	line, _ := bufio.NewReader(out).ReadString('\n') // if it has ended, there is no JSON
 	p.link, err = url.Parse(decode[struct{ URL string }](line).URL)
 	must(err)
-	return p
 }
 
 func (p *servedPage) stop() { _, _ = p.server.Process.Kill(), p.server.Wait() }
@@ -100,15 +129,29 @@ type pageView struct {
 	play func(*turn)
 }
 
-// views lists what cmd/internal/web/page/views asks for. The requests are made in turn, and their times added.
-func (p *servedPage) views() []pageView {
-	view := func(name string, requests ...pageRequest) pageView {
-		return pageView{name, func(t *turn) {
-			for _, r := range requests {
-				t.took += p.ask(r)
-			}
-		}}
+// view makes requests in turn, and adds their times.
+func (p *servedPage) view(name string, requests ...pageRequest) pageView {
+	return pageView{name, func(t *turn) {
+		for _, r := range requests {
+			t.took += p.ask(r)
+		}
+	}}
+}
+
+// chartStart is the first day that a view's chart shows.
+func chartStart() string { return time.Now().UTC().AddDate(0, 0, -29).Format(time.DateOnly) }
+
+func (p *servedPage) teamView() pageView {
+	status := pageRequest{"team status", `"worker"`, object{"flags": object{"offline": true}}}
+	summary := func(by, has string) pageRequest {
+		return pageRequest{"audit summary", has, object{"flags": object{"team": true, "by": by, "since": chartStart()}}}
 	}
+	return p.view("team", status, status, summary("day", "git-force-push"), summary("machine", `"worker"`))
+}
+
+// views lists what cmd/internal/web/page/views asks for.
+func (p *servedPage) views() []pageView {
+	view := p.view
 	here := func(verb, has string, flags object, args ...string) pageRequest {
 		return pageRequest{verb, has, object{"workspace": p.root, "flags": flags, "args": args}}
 	}
@@ -117,10 +160,9 @@ func (p *servedPage) views() []pageView {
 	}
 	workspaces, settings := all("workspaces", `"sessions":`, nil), all("settings show", "guard.mode", nil)
 	pending := all("guard pending", "git push --force origin main", object{"limit": 99})
-	since := time.Now().UTC().AddDate(0, 0, -29).Format(time.DateOnly)
 	return []pageView{
 		view("overview", workspaces, pending, settings, here("status", `"sealed":`, nil), here("doctor", "no hook has fired", object{"quick": true}),
-			all("audit summary", "git-force-push", object{"by": "day", "since": since})),
+			all("audit summary", "git-force-push", object{"by": "day", "since": chartStart()})),
 		view("sessions", workspaces, all("sessions list", "Edit the file", object{"limit": 50, "titles": true})),
 		view("timeline of the oldest session", all("timeline", `"op":"modified"`, object{"limit": 150}, p.oldest), all("sessions show", p.oldest, object{"brief": true}, p.oldest)),
 		view("diff of a call", here("diff", "+edited", object{"session": p.current, "call": "toolu_000000", "include-ambiguous": true})),

@@ -92,7 +92,21 @@ func (p *Page) SeeNo(selector string, texts ...string) {
 }
 
 // Click clicks the first such element, once it is enabled, uncovered and still.
+// If the page moves or replaces it meanwhile, that click is stopped and another is made.
 func (p *Page) Click(selector string, texts ...string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; {
+		p.aimAndClick(selector, texts...)
+		if missed, _ := p.eval("'aiming' in document.documentElement.dataset", p.frame); !missed.Bool() { // a click may end the document
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("every click on %s with %q missed", selector, texts)
+		}
+	}
+}
+
+func (p *Page) aimAndClick(selector string, texts ...string) {
 	p.t.Helper()
 	at := p.await(fmt.Sprintf("a chance to click %s with %q", selector, texts), `(async () => {
 		const [e] = `+matching(selector, texts...)+`
@@ -101,7 +115,15 @@ func (p *Page) Click(selector string, texts ...string) {
 		const centre = () => { const box = e.getClientRects()[0]; return {x: box.x + box.width / 2, y: box.y + box.height / 2} }
 		const at = centre()
 		for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame)
-		if (at.x === centre().x && at.y === centre().y && e.contains(document.elementFromPoint(at.x, at.y))) return at
+		if (at.x !== centre().x || at.y !== centre().y || !e.contains(document.elementFromPoint(at.x, at.y))) return
+		const marks = document.documentElement.dataset, mine = marks.aiming = String(Math.random())
+		addEventListener('click', event => {
+			if (marks.aiming !== mine) return
+			if (e.contains(event.target)) return void delete marks.aiming
+			event.preventDefault()
+			event.stopImmediatePropagation()
+		}, {capture: true, once: true})
+		return at
 	})()`)
 	x, y := at.Get("x").Num, at.Get("y").Num
 	if p.frame != "" {

@@ -24,7 +24,13 @@ func (r *rig) firstLine(cmd *exec.Cmd) string {
 	out, err := cmd.StdoutPipe()
 	must(r.t, err)
 	must(r.t, cmd.Start())
-	r.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	r.t.Cleanup(func() {
+		// Unlike a kill, this waits for the verbs under way, which would write in a store that is being removed.
+		if cmd.Process.Signal(os.Interrupt) != nil {
+			_ = cmd.Process.Kill() // Windows has no such signal
+		}
+		_ = cmd.Wait() // how it ends does not matter
+	})
 	line, err := bufio.NewReader(out).ReadString('\n')
 	must(r.t, err)
 	return line

@@ -50,7 +50,7 @@ func TestPageFindsADeletionAndUndoesIt(t *testing.T) {
 	culprit.bash("rm notes/plan.md", func() { r.remove("notes/plan.md") })
 
 	p := r.site().visit("overview")
-	p.See(".figure", "Verdicts", "3")
+	p.See(".figure", "Verdicts3in the last")
 	p.Press("g", "s")
 	p.See(".row", "innocent")
 	p.Type("input[type=search]", "notes/plan.md")
@@ -206,7 +206,7 @@ func TestPageCleansUpAndBacksUp(t *testing.T) {
 	p.Click(".row button", "Restore")
 	p.Type("dialog input", to)
 	p.Click("dialog button.primary")
-	p.See(".toasts", "Restored to")
+	p.SeeNo("dialog")
 	r.wantThere(to, true)
 	file := r.backups()[0].Path
 	whole := r.read(file)
@@ -228,7 +228,7 @@ func TestPageShowsMarkupAsTextAndManagesSessions(t *testing.T) {
 	a := r.agent(id)
 	a.put("reports/"+markup+".md", "</code><script>alert(2)</script>\n")
 	a.use(markup, object{}, func() {})
-	a.begin("Bash", object{"command": "git push --force '" + markup + "' #\u202egnp.txt"})
+	a.begin("Bash", object{"command": "git push --force '" + markup + "' #\u202egnp.txt" + strings.Repeat("\n", 80) + "ls"})
 	a.hook("SessionEnd", nil)
 	r.agent(markup+"/?#&%").put("second.txt", "2\n")
 	log := r.hostLog(id, ".claude", "projects", "-project", id+".jsonl").claude("user", object{"message": object{"content": "Title " + markup}}).save()
@@ -252,7 +252,7 @@ func TestPageShowsMarkupAsTextAndManagesSessions(t *testing.T) {
 	p.Click("summary", "reports/"+markup)
 	asText(".patch", "</code><script>alert(2)</script>")
 	for view, texts := range map[string][]string{
-		"Guard": {".command", markup, `\u202egnp.txt`}, "Hygiene": {".row", "tmp/" + markup}, "Overview": {".row", markup}, "File history": {".row", "Session " + markup},
+		"Guard": {".command", markup, `\u202egnp.txt`, "\n80 blank characters\nls"}, "Hygiene": {".row", "tmp/" + markup}, "Overview": {".row", markup}, "File history": {".row", "Session " + markup},
 	} {
 		p.Click("nav a", view)
 		p.See("h1", view)
@@ -280,9 +280,8 @@ func TestPageShowsMarkupAsTextAndManagesSessions(t *testing.T) {
 	p.Click("input", "Select all")
 	act("Restore")
 	r.wantThere("reports/"+markup+".md", true)
-	p.Click("nav a", "Sessions")
 	p.Eval(`location.hash = '#/sessions?state=deleted'`)
-	p.SeeNo(".row", "Session <img")
+	p.See(".row", "Deleted")
 	p.Click("input", "Select all")
 	act("Recover")
 	r.wantThere(log.file, true)

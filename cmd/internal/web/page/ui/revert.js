@@ -28,13 +28,13 @@ const leftAlone = paths => list(paths, left => row([code(left.path), h('div', 'm
 function draw(plan) {
   const conflicts = conflictsOf(plan)
   return [
+    plan.gitCommand && notice('warn', [t('The work also moved HEAD, which is left to git:'), ' ', code(plan.gitCommand)]),
+    conflicts.length > 0 && [notice('warn', t('{n} path cannot be changed, and stays as it is.|{n} paths cannot be changed, and stay as they are.', { n: conflicts.length })), leftAlone(conflicts)],
     plan.changes.length === 0
       ? h('p', '', t('There is nothing to change.'))
       : [h('p', 'muted', t('{n} path will change. The files as they are now are saved first.|{n} paths will change. The files as they are now are saved first.', { n: plan.changes.length })),
         list(plan.changes, change => row(code(change.path, change.kind === 'dir' && '/'), worded(ACTIONS, change.action)))],
-    conflicts.length > 0 && [notice('warn', t('{n} path cannot be changed, and stays as it is.|{n} paths cannot be changed, and stay as they are.', { n: conflicts.length })), leftAlone(conflicts)],
     plan.skipped.length > 0 && h('details', '', h('summary', 'muted', t('{n} path is left alone|{n} paths are left alone', { n: plan.skipped.length })), leftAlone(plan.skipped)),
-    plan.gitCommand && notice('warn', [t('The work also moved HEAD, which is left to git:'), ' ', code(plan.gitCommand)]),
   ]
 }
 

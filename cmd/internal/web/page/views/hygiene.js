@@ -10,7 +10,7 @@ import { refresh, region } from '../ui/region.js'
 import { toast } from '../ui/toast.js'
 import { noWorkspace } from './files.js'
 import { planCleanUp, runs } from './hygiene-runs.js'
-import { override, overrides } from './overrides.js'
+import { override, overrides, takesAway } from './overrides.js'
 
 /** @typedef {import('../lib/types.js').Entry} Entry */
 
@@ -92,7 +92,7 @@ function entryRow(entry, workspace, chosen) {
     mark.hidden = action === entry.recommendation
     override(workspace, [path], mark.hidden ? undefined : action)
   })
-  choice.disabled = !entry.eligible
+  for (const option of choice.options) option.disabled = !entry.eligible && takesAway(option.value)
   choice.dataset.row = ''
   const why = chinese && entry.signals.length > 0 && entry.valueClass !== 'protected' ? entry.signals.map(signal => SIGNALS[signal] ?? signal) : entry.reasons
   return row([h('div', 'name', code(path)), meta(bytes(entry.size), ...why,

@@ -3,6 +3,9 @@
 import { run } from '../lib/api.js'
 import { recall, remember } from '../lib/kept.js'
 
+/** @param {string} action */
+export const takesAway = action => action === 'archive' || action === 'delete'
+
 /**
  * Returns actions by path. They are read each time, since another tab may have changed them.
  * @param {string} workspace
@@ -33,7 +36,7 @@ export async function decisions(workspace) {
   await run('hygiene scan', { workspace })
   const { entries } = await run('hygiene catalog', { workspace, flags: { 'dry-run': true } })
   const there = new Map(entries.filter(entry => entry.status === 'pending').map(entry => [entry.relativePath, entry]))
-  const lapsed = [...overrides(workspace)].filter(([path, action]) => !there.has(path) || (['archive', 'delete'].includes(action) && !there.get(path)?.eligible))
+  const lapsed = [...overrides(workspace)].filter(([path, action]) => !there.has(path) || (takesAway(action) && !there.get(path)?.eligible))
   override(workspace, lapsed.map(([path]) => path))
   return JSON.stringify(Object.fromEntries(overrides(workspace)))
 }

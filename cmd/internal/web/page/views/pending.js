@@ -17,6 +17,13 @@ import { reasons } from '../ui/words.js'
 export const MAX_PENDING = 99
 
 /**
+ * Blank space is counted and not drawn, since it could push the rest of a command out of sight.
+ * @param {string} text
+ */
+const command = text => h('pre', 'command', text.split(/(\s{40,}|(?:\n[^\S\n]*){3,}\n)/).map((part, i) =>
+  (i % 2 ? [part.includes('\n') && '\n', badge(t('{n} blank characters', { n: part.length }), 'warn'), part.includes('\n') && '\n'] : part)))
+
+/**
  * The list may move under the pointer, so the call is shown once more by itself.
  * @param {Pending} call
  */
@@ -25,8 +32,8 @@ const approve = call => propose({
   action: t('Approve'),
   preview: async () => call,
   draw: () => [
-    h('pre', 'command', call.command), meta([t('In the folder'), ' ', code(call.workspace)], call.cwd && code(call.cwd)), reasons(call.findings),
     !call.exact && notice('warn', t('This text is not the whole call: part of it was cut or redacted.')),
+    reasons(call.findings), command(call.command), meta([t('In the folder'), ' ', code(call.workspace)], call.cwd && code(call.cwd)),
     h('p', 'muted', call.hostIsAsking ? t('The host is showing its own question about this call. Answer that one; approving here is for the next try.')
       : t('The same call passes once, in this folder, within a day. Tell the agent to try it again.')),
   ],
@@ -39,7 +46,7 @@ const approve = call => propose({
 export const pending = () => region(() => run('guard pending', { flags: { limit: MAX_PENDING } }), calls => {
   if (calls.length === 0) return empty('check', t('Nothing is waiting'), t('When the guard asks about a call and nobody answers, it waits here for a day.'))
   return list(calls, call => row([
-    h('pre', 'command', call.command), reasons(call.findings),
+    command(call.command), reasons(call.findings),
     meta(ago(call.time), hostName(call.host), h('span', { title: call.workspace }, baseName(call.workspace)),
       call.session && h('a', { href: link('sessions', {}, call.session), 'data-row': true }, t('Session {id}', { id: shortSession(call.session) })),
       call.hostIsAsking && badge(t('The host is asking'))),

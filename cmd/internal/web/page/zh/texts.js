@@ -418,6 +418,7 @@ export default {
   'Best on another disk.': '最好放在另一块磁盘上。',
   'This setting was changed elsewhere, so yours was not saved. Here it is as it stands now.': '此设置已在别处被修改，因此你的修改未保存。现在显示的是它的当前值。',
   'An entry has several lines. Change this in the file.': '有一项包含多行，请在文件中修改。',
+  '{n} blank characters': '{n} 个空白字符',
   'Saved. It applies from the next call.': '已保存，从下一次调用起生效。',
   'For example: {text}': '例如：{text}',
   'Return to the default': '恢复默认值',
