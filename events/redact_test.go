@@ -22,6 +22,7 @@ curl -H "Accept: a; b" -u me:«hunter» https://h/x
 curl -sSu 'me:«a b»' h
 curl https://h/login -d config -u me:«hunter»
 curl --user «sk4242»: h
+wakebook team pull --server '«s3cr3tT0k»@10.0.0.1:4222,bob:«hunter2»@10.0.0.2'
 sqlcmd -S db -U sa -P «hunter»
 openssl enc -k «hunter» -in a
 openssl pkcs12 -passin «pass:hunter» -keyform pem

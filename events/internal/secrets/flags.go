@@ -27,6 +27,15 @@ func (s *scanner) flag(word span) int {
 			return next
 		}
 		return s.operand(word.end, classify(name))
+	case name == "--server": // which takes URLs without a scheme too
+		start := value + len(s.openingQuote(value))
+		list := window(text, start, 512)
+		for server := range strings.SplitSeq(list[:until(list, 0, space|quote)], ",") {
+			if n := strings.LastIndexByte(server, '@'); n > 0 && !strings.Contains(server, "://") {
+				s.userinfo(start, start+n)
+			}
+			start += len(server) + 1
+		}
 	case name == "--from-literal":
 		if pair := window(text, value, 128); strings.Contains(pair[:until(pair, 0, space)], "=") {
 			return s.value(value+strings.IndexByte(pair, '=')+1, certain, s.reachAfter(span{value + 1, value + 1}, '=', false, value+1))
