@@ -48,6 +48,7 @@ type pusher struct {
 	surveyed   time.Time
 	reconnects uint64
 	resent     editions
+	unproved   bool // the journal could not be compared with the latest message, so what is resent may be another history
 }
 
 // Run pushes once. It outlasts the loss of a node, but fails at once if no server can be reached.
@@ -133,9 +134,12 @@ func (p *pusher) attempt(ctx context.Context) error {
 	if p.done.Lost > 0 { // the older messages may be the only copy of those
 		clear(p.resent)
 	}
-	err := p.supersede(ctx, p.machine, p.feed.Key, p.resent)
+	var err error
+	if !p.unproved {
+		err = p.supersede(ctx, p.machine, p.feed.Key, p.resent)
+	}
 	if err == nil {
-		p.done.Stale = len(p.resent) // a reader's pull deletes them
+		p.done.Stale, p.unproved = len(p.resent), false // a reader's pull deletes them
 		clear(p.resent)
 	}
 	return err

@@ -35,6 +35,9 @@ func (p *pusher) survey(ctx context.Context) error {
 	if err := p.claim(ctx, others); err != nil {
 		return err
 	}
+	if len(p.pages) > 0 && (at.message == nil || at.Key != p.feed.Key) {
+		p.unproved = true
+	}
 	if p.at, err = p.walkBack(ctx, at); err == nil {
 		p.surveyed = time.Now()
 	}
@@ -108,6 +111,7 @@ func (p *pusher) checkHistory(ctx context.Context, m *message) error {
 	}
 	published, unsealed := journal.ParseSeal(m.Seal)
 	if m.Last <= p.feed.Size && (unsealed != nil || own.Text == "" || own.Root == published.Root) {
+		p.unproved = p.unproved || unsealed != nil || own.Text == ""
 		return nil
 	}
 	if err := p.notify(ctx, kindFork, own.Text); err != nil {

@@ -396,6 +396,21 @@ func TestOneMachinesBadMessagesDoNotStopAPull(t *testing.T) {
 	reader.wantMirrors(alice)
 }
 
+func TestAPusherDeletesNoHistoryThatItCouldNotCheck(t *testing.T) {
+	team := newTeam(t, 1)
+	alice := team.member("alice")
+	alice.judge(10)
+	alice.push()
+	js, stream := team.stream()
+	last, err := stream.GetLastMsgForSubject(t.Context(), "wakebook.v1.alice.>")
+	must(t, err)
+	_, err = js.Publish(t.Context(), last.Subject, []byte("junk"))
+	must(t, err)
+	alice.rewriteHistory()
+	alice.push()
+	team.member("reader").pull("alice fork")
+}
+
 func TestOneJournalUnderTwoNamesIsReported(t *testing.T) {
 	team := newTeam(t, 1)
 	reader, alice := team.member("reader"), team.member("alice")
