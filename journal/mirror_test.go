@@ -157,19 +157,18 @@ func TestAStubThatNoForgetNamesReplacesNothing(t *testing.T) {
 func TestAStubMayOnlyTakeAway(t *testing.T) {
 	origin := events.Origin{Workspace: "/w", Session: "s", Call: "c"}
 	verdict := events.CallJudged{Decision: "blocked", Within: "run"}
-	stub := func(o events.Origin, p events.Payload) *events.Event { return events.New(o, p) }
 	for name, c := range map[string]struct {
 		seq   uint64
 		stub  *events.Event
 		sound bool
 	}{
-		"erased":           {1, stub(events.Origin{}, events.EventErased{}), true},
-		"scrubbed":         {1, stub(origin, events.CallJudged{Decision: "blocked"}), true},
-		"another verdict":  {1, stub(origin, events.CallJudged{Decision: "allowed"}), false},
-		"another session":  {1, stub(events.Origin{Session: "other"}, verdict), false},
-		"another type":     {1, stub(origin, events.TurnEnded{}), false},
-		"a forget, erased": {2, stub(events.Origin{}, events.EventErased{}), false},
-		"a forget, edited": {2, stub(events.Origin{}, events.ForgetStarted{Event: 8}), false},
+		"erased":           {1, events.New(events.Origin{}, events.EventErased{}), true},
+		"scrubbed":         {1, events.New(origin, events.CallJudged{Decision: "blocked"}), true},
+		"another verdict":  {1, events.New(origin, events.CallJudged{Decision: "allowed"}), false},
+		"another session":  {1, events.New(events.Origin{Session: "other"}, verdict), false},
+		"another type":     {1, events.New(origin, events.TurnEnded{}), false},
+		"a forget, erased": {2, events.New(events.Origin{}, events.EventErased{}), false},
+		"a forget, edited": {2, events.New(events.Origin{}, events.ForgetStarted{Event: 8}), false},
 	} {
 		j, dir := filled(t, 0, 0), t.TempDir()
 		check(j.Append(events.New(origin, verdict), events.New(events.Origin{}, events.ForgetStarted{Event: 7})))

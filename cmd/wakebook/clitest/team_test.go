@@ -228,6 +228,33 @@ func TestAnErasureReachesTheStreamAndTheMirrors(t *testing.T) {
 	}
 }
 
+func TestAMirrorTakesEveryStubThatForgetMakes(t *testing.T) {
+	team := newTeam(t, 1)
+	reader, alice := team.member("reader"), team.member("alice")
+	for _, session := range []string{"one", "two"} {
+		a := alice.agent(session)
+		a.put("a.txt", session)
+		a.bash("make", func() { a.write("b.txt", session) })
+	}
+	alice.run("undo", "--confirm")
+	sync := func() {
+		t.Helper()
+		alice.push()
+		reader.pull("alice ok")
+		reader.wantMirrors(alice)
+	}
+	sync()
+	alice.run("forget", "--session", "two", "--confirm")
+	sync()
+	for i := range alice.log() {
+		alice.feed("", "forget", "--event", fmt.Sprint(i+1), "--confirm") // some have nothing to lose
+	}
+	sync()
+	if log := reader.run("log", "--team", "--json"); strings.Contains(log, `"session":"one"`) || !strings.Contains(log, "restore.started") {
+		t.Errorf("the mirror has\n%s", log)
+	}
+}
+
 func TestARewrittenHistoryIsReported(t *testing.T) {
 	team := newTeam(t, 1)
 	reader, alice, bob := team.member("reader"), team.member("alice"), team.member("bob")
@@ -428,7 +455,7 @@ func TestADamagedMirrorDoesNotHoldUpAnothersErasure(t *testing.T) {
 	team := newTeam(t, 1)
 	reader, alice, bob := team.member("reader"), team.member("alice"), team.member("bob")
 	for _, m := range []*member{alice, bob} {
-		m.agent("walnut-" + m.name).bash("true", func() {})
+		m.agent("walnut-"+m.name).bash("true", func() {})
 		m.push()
 	}
 	reader.pull("alice ok, bob ok")
