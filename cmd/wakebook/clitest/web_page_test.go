@@ -113,6 +113,10 @@ func TestPageUndoesOnlyTheTurnThatItPreviewed(t *testing.T) {
 	turn("2\n")
 	p.Click("dialog button.primary")
 	p.See("dialog", "Something changed after the preview")
+	const secondClick = `(button => (button.dispatchEvent(new MouseEvent('click', {detail: 2})), button.ariaBusy))(document.querySelector('dialog button.primary'))`
+	if p.Eval(secondClick).Bool() {
+		t.Error("the second half of a double click agreed to the new plan")
+	}
 	if text := r.read("a.txt"); text != "2\n" {
 		t.Fatalf("the file holds %q", text)
 	}
