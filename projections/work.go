@@ -34,6 +34,7 @@ type Step struct {
 	Change
 	Before, After Checkout
 	Reverts       events.Reverted // the work that it took back, if an undo made it
+	Cut           bool            // its point ran out of time
 }
 
 // Work returns the work that q chooses. Its Session is empty if no agent has changed the workspace.
@@ -107,7 +108,7 @@ func (v *view) gather(q WorkQuery, w *Work) {
 	type sides struct {
 		before, after Checkout
 		reverts       events.Reverted
-		real          bool
+		cut, real     bool
 	}
 	known := map[uint64]sides{}
 	for path, seq := range since {
@@ -117,11 +118,11 @@ func (v *view) gather(q WorkQuery, w *Work) {
 			if !ok {
 				p, real := v.points.holding(q.Root, c.Seq)
 				parent := v.points.byWorkspace.row(pointKey(q.Root, p.Parent))
-				s = sides{Checkout{parent.Head, parent.Branch}, Checkout{p.Head, p.Branch}, v.history.undos.row(p.Cause.String()), real}
+				s = sides{Checkout{parent.Head, parent.Branch}, Checkout{p.Head, p.Branch}, v.history.undos.row(p.Cause.String()), p.Cut, real}
 				known[c.Seq] = s
 			}
 			if s.real {
-				w.Paths[path] = append(w.Paths[path], Step{c, s.before, s.after, s.reverts})
+				w.Paths[path] = append(w.Paths[path], Step{c, s.before, s.after, s.reverts, s.cut})
 			}
 		}
 	}

@@ -82,7 +82,10 @@ func WorkDiff(w *projections.Work, scope *listing.Scope, includeAmbiguous bool, 
 					after = merged
 				}
 			}
-			to = after
+			// A file tool's point looks only at its file, and not into the folders that were made for it.
+			if to = after; to.Kind == events.Dir && to.Skipped == events.SkipPending && !steps[len(steps)-1].Cut {
+				to.Skipped = ""
+			}
 		}
 		n := len(found)
 		if found = add(found, path, from, to); len(found) > n {

@@ -106,6 +106,15 @@ func TestDiffOfASessionLeavesOutOthersEdits(t *testing.T) {
 	}
 }
 
+func TestDiffOfAFileInNewFoldersHasOnlyThatFile(t *testing.T) {
+	r := newRig(t)
+	r.snapshot()
+	r.agent("one").put("new/deep/x.txt", "x\n")
+	if out := r.run("diff", "--session", "one"); !strings.HasPrefix(out, "diff --git a/new/deep/x.txt") || strings.Contains(out, "not shown") {
+		t.Errorf("the diff is:\n%s", out)
+	}
+}
+
 func TestDiffWithholdsCredentialsAndIgnoredFiles(t *testing.T) {
 	r := newRig(t)
 	r.committed()
