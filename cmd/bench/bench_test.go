@@ -20,10 +20,10 @@ func TestEveryRowWithoutPeers(t *testing.T) {
 	}
 	var ran []string
 	for _, r := range rep.Results {
-		if ran = append(ran, r.Row); r.Ours.Value <= 0 && !strings.HasPrefix(r.Row, "team") { // which need a server
+		if ran = append(ran, r.Row); r.Ours.Value <= 0 && !strings.Contains(r.Row+r.Job, "team") { // which needs a server
 			t.Errorf("%s has no figure", r.Job)
 		}
-		againstOurselves := slices.Contains([]string{"hook-concurrent", "watched-point", "many-points", "receipts"}, r.Row)
+		againstOurselves := slices.Contains([]string{"hook-concurrent", "watched-point", "many-points", "receipts", "export-session", "page"}, r.Row)
 		if !againstOurselves && (r.Verdict != notRun || r.Ratio != 0) {
 			t.Errorf("%s has the verdict %q and the ratio %v with no peer", r.Job, r.Verdict, r.Ratio)
 		}
