@@ -128,10 +128,7 @@ func (c *context) serve(ctx *cli.Context) error {
 	alive, stop := signal.NotifyContext(ctx.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if ctx.IsSet("inside") {
-		go func() {
-			_, _ = io.Copy(io.Discard, os.Stdin) // however it ends, the host has gone
-			stop()
-		}()
+		go afterInput(stop)
 	}
 	site.Port = port
 	if err := c.printLink(port, token); err != nil {
@@ -142,6 +139,12 @@ func (c *context) serve(ctx *cli.Context) error {
 	defer jobs.Wait()
 	defer stop()
 	return serveUntil(alive, listener, site.Handler())
+}
+
+// afterInput calls do once standard input has ended, as it does however the parent process ends.
+func afterInput(do func()) {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	do()
 }
 
 // site describes the page of this store, apart from its port.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	stdcontext "context"
 	"fmt"
 	"os"
@@ -12,7 +13,6 @@ import (
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/backup"
 	"wakebook/commands/policy"
-	"wakebook/commands/team"
 	"wakebook/commands/watch"
 	"wakebook/events"
 	"wakebook/journal"
@@ -100,21 +100,36 @@ func (s *scheduler) repeat(ctx stdcontext.Context, due func(policy.Settings) boo
 	}
 }
 
-// run has a process of its own do a job. Its locks and memory go with it, and it finishes even if serve ends.
-func (s *scheduler) run(ctx stdcontext.Context, args []string) error {
+// command gives a job a process of its own. Its locks and memory go with it, and Ctrl-Z does not stop it while it holds them.
+func (s *scheduler) command(args ...string) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cmd := exec.Command(self, args...)
 	if s.config != "" {
 		cmd.Args = append(cmd.Args, "--config", s.config)
 	}
+	cmd.SysProcAttr = detached()
+	return cmd, nil
+}
+
+// run does a job, which finishes even if serve ends.
+func (s *scheduler) run(ctx stdcontext.Context, args []string) error {
+	cmd, err := s.command(args...)
+	if err != nil {
+		return err
+	}
 	var said strings.Builder
-	cmd.SysProcAttr, cmd.Stderr = detached(), &said
+	cmd.Stderr = &said
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	return outcome(ctx, cmd, &said)
+}
+
+// outcome waits for a job unless ctx ends first, and describes a failure by what the job said.
+func outcome(ctx stdcontext.Context, cmd *exec.Cmd, said *strings.Builder) error {
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	select {
@@ -154,10 +169,43 @@ func (s *scheduler) push(ctx stdcontext.Context) {
 				}
 			}
 		}()
-		err := team.Follow(current, s.journal, settings.Team, func(_ team.Pushed, err error) { s.report("team push", err) })
-		if stop(); err == nil {
+		err := s.follow(current)
+		if current.Err() != nil {
 			wait = 0
+		} else {
+			s.report("team push", err)
 		}
-		s.report("team push", err)
+		stop()
 	}
+}
+
+// follow runs "team push --follow" until it fails, or until ctx or serve ends.
+func (s *scheduler) follow(ctx stdcontext.Context) error {
+	cmd, err := s.command("team", "push", "--follow", "--until-input-ends")
+	if err != nil {
+		return err
+	}
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	said, err := cmd.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	// It may be waiting for a gc's lock, and serve does not wait with it.
+	defer stdcontext.AfterFunc(ctx, func() { _, _ = input.Close(), said.Close() })()
+	var last strings.Builder // an error, and its hint
+	for lines := bufio.NewScanner(said); lines.Scan(); {
+		if warning, ok := strings.CutPrefix(lines.Text(), "warning: "); ok {
+			s.tell("team push", warning)
+		} else if last.Len() > 0 || !strings.HasPrefix(lines.Text(), "hint: ") {
+			last.WriteString(lines.Text() + " ")
+		}
+	}
+	return outcome(ctx, cmd, &last)
 }

@@ -35,7 +35,10 @@ func teamVerb(c *context) *cli.Command {
 	return family("team", "share journals through a NATS server, and audit every machine",
 		verb(&cli.Command{
 			Name: "push", Usage: "send this machine's events and seals, never file contents",
-			Flags: []cli.Flag{switchFlag("follow", "go on pushing until interrupted"), switchFlag("all", "send everything again")},
+			Flags: []cli.Flag{
+				switchFlag("follow", "go on pushing until interrupted"), switchFlag("all", "send everything again"),
+				&cli.BoolFlag{Name: "until-input-ends", Hidden: true}, // for serve
+			},
 		}, 0, c.teamPush),
 		verb(&cli.Command{
 			Name: "pull", Usage: "mirror every machine here, and check its seals",
@@ -120,6 +123,9 @@ func (c *context) teamPush(ctx *cli.Context, s policy.Team) error {
 	}
 	alive, stop := untilInterrupted(ctx)
 	defer stop()
+	if ctx.Bool("until-input-ends") {
+		go afterInput(stop)
+	}
 	return team.Follow(alive, c.journal, s, func(done team.Pushed, err error) { c.following(err, func() { c.printPushed(done) }) })
 }
 

@@ -2,6 +2,7 @@ package clitest
 
 import (
 	"bufio"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,13 +76,22 @@ func TestServeRunsTheJobsThatAreDue(t *testing.T) {
 func TestServeTellsWhyAJobDoesNotRun(t *testing.T) {
 	for name, c := range map[string]struct{ settings, want string }{
 		"faulty settings": {"points: {keepDays: soon}", "keepDays"},
+		"no team server":  {"team: {server: 'nats://ADDRESS'}", "team push: "},
 		"a failed backup": {"backup: {interval: 24h, dir: FILE}", "backup: "},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.write("file", "content")
 			r.snapshot()
-			r.settings(strings.Replace(c.settings, "FILE", toJSON(r.path("file/backups")), 1))
+			mute, err := net.Listen("tcp", "127.0.0.1:0")
+			must(t, err)
+			defer mute.Close()
+			go func() {
+				for conn, err := mute.Accept(); err == nil; conn, err = mute.Accept() {
+					conn.Close()
+				}
+			}()
+			r.settings(strings.NewReplacer("FILE", toJSON(r.path("file/backups")), "ADDRESS", mute.Addr().String()).Replace(c.settings))
 			r.startServe()
 			r.until("serve says why", func() bool { return strings.Contains(r.read(r.serveLog()), c.want) })
 			r.run("serve", "--link")

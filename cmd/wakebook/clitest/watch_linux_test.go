@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -296,6 +297,34 @@ func TestAStuckOrKilledServerLosesNothing(t *testing.T) {
 	r.signal(syscall.SIGCONT)
 	r.step("woken", func() { r.write("later", "later") })
 	r.run("verify")
+}
+
+// Were serve to push by itself, Ctrl-Z could stop it with the lock that forget and gc wait for.
+func TestASuspendedServerHoldsNoLock(t *testing.T) {
+	r := newWatchRig(t)
+	r.write("file", "content")
+	r.snapshot()
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	defer listener.Close()
+	must(t, listener.SetDeadline(time.Now().Add(time.Minute)))
+	r.settings(toJSON(object{"team": object{"server": "nats://" + listener.Addr().String()}}))
+	r.server = r.startServe()
+	for _, then := range []func(){r.pause, func() {}} { // the push tries again while serve is stopped
+		conn, err := listener.Accept()
+		must(t, err)
+		then()
+		conn.Close()
+	}
+	r.run("gc")
+	r.signal(syscall.SIGKILL)
+	r.until("the push has ended with serve", func() bool {
+		all, _ := filepath.Glob("/proc/[0-9]*/cwd")
+		return !slices.ContainsFunc(all, func(path string) bool {
+			dir, _ := os.Readlink(path)
+			return dir == r.workspace
+		})
+	})
 }
 
 func TestATurnEndsOnAWalk(t *testing.T) {
