@@ -110,7 +110,7 @@ func (b *bench) setUp(dir string) {
 		"WAKEBOOK_CONFIG=" + config, "WAKEBOOK_HOME=" + filepath.Join(home, "store"),
 		"GIT_CONFIG_NOSYSTEM=1", "RESTIC_PASSWORD=bench", "RESTIC_CACHE_DIR=" + filepath.Join(b.scratch, "restic-cache"),
 	}
-	b.goTool("build", "-o", bin, "wakebook/cmd/wakebook", "wakebook/cmd/bench/weigh")
+	b.goTool("build", "-tags", "urfave_cli_no_docs", "-o", bin, "wakebook/cmd/wakebook", "wakebook/cmd/bench/weigh")
 	for _, name := range []string{wakebook, weigh} {
 		b.programs[name], err = exec.LookPath(filepath.Join(bin, name))
 		must(err)

@@ -15,7 +15,7 @@ import (
 )
 
 // maxUnindexed is how many new packs a lookup reads before they get an index.
-const maxUnindexed = 16
+const maxUnindexed = 4
 
 // index says which packs hold a hash. It is a chain of runs, each over a range
 // of packs and at least twice the size of the next, and then the newest packs
