@@ -142,7 +142,7 @@ func TestTimeTravel(t *testing.T) {
 	ask := func(at ...string) (all string) {
 		for _, args := range [][]string{{"audit", "summary"}, {"points"}, {"why", "notes.txt"}, {"status"}} {
 			answer := r.run(append(append(args, "--json"), at...)...)
-			all += regexp.MustCompile(`,"disk":\{[^}]*\}`).ReplaceAllString(answer, "") // the past has no disk use
+			all += regexp.MustCompile(`,"(disk|retained|expiring)":\{[^}]*\}`).ReplaceAllString(answer, "") // the past has no disk use or reminders
 		}
 		return all
 	}
