@@ -5,7 +5,6 @@ package replay
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"wakebook/events"
 	"wakebook/journal"
@@ -13,7 +12,7 @@ import (
 	"wakebook/projections/listing"
 )
 
-// Source gives the event with a sequence number, which stays good when another is asked for. A *journal.Reader is one.
+// Source gives the event with a sequence number. A *journal.Reader is one.
 type Source interface {
 	Get(seq uint64) (*events.Event, error)
 }
@@ -40,35 +39,17 @@ func ReadPoint(src Source, seq uint64) (Point, error) {
 
 // Entries visits the entries of p in order.
 func Entries(src Source, p *Point, visit func(*events.Entry)) error {
-	type part struct {
-		event   *events.Event
-		entries []events.Entry
-		ok      bool
-	}
-	// Decoding is most of the work, so a few parts are decoded at once.
-	const atOnce = 4
-	for seq := p.Seq - p.Parts; seq <= p.Seq && p.Entries > 0; seq += atOnce {
-		parts := make([]part, min(atOnce, p.Seq-seq+1))
-		for i := range parts {
-			var err error
-			if parts[i].event, err = src.Get(seq + uint64(i)); err != nil {
-				return err
-			}
+	for seq := p.Seq - p.Parts; seq <= p.Seq && p.Entries > 0; seq++ {
+		e, err := src.Get(seq)
+		if err != nil {
+			return err
 		}
-		decode := func(p *part) { p.entries, p.ok = events.EntriesOf(p.event) }
-		var others sync.WaitGroup
-		for i := 1; i < len(parts); i++ {
-			others.Go(func() { decode(&parts[i]) })
+		entries, ok := events.EntriesOf(e)
+		if !ok || e.Workspace != p.Workspace {
+			return broken(seq)
 		}
-		decode(&parts[0])
-		others.Wait()
-		for n, part := range parts {
-			if !part.ok || part.event.Workspace != p.Workspace {
-				return broken(seq + uint64(n))
-			}
-			for i := range part.entries {
-				visit(&part.entries[i])
-			}
+		for i := range entries {
+			visit(&entries[i])
 		}
 	}
 	return nil

@@ -66,18 +66,11 @@ func (j *job) commit() error {
 			c.leave(change.Path, c.adjust(change))
 		}
 	}
-	folders, failures := make([]string, len(j.plan.Folders)), make([]error, len(j.plan.Folders))
-	for i, f := range j.plan.Folders {
-		folders[i] = f.Path
-	}
-	_ = byLevel(j.root, folders, true, func(cursor *workspace.Cursor, i int) error {
-		if !c.failed.Covers(folders[i]) {
-			failures[i] = c.finishFolder(cursor, j.plan.Folders[i])
+	var folders []string
+	for _, f := range slices.Backward(j.plan.Folders) {
+		if folders = append(folders, f.Path); !c.failed.Covers(f.Path) {
+			c.leave(f.Path, c.finishFolder(f))
 		}
-		return nil // one folder's failure does not stop the rest
-	})
-	for i, err := range slices.Backward(failures) {
-		c.leave(folders[i], err)
 	}
 	j.plan.Changes = slices.DeleteFunc(j.plan.Changes, func(change replay.Change) bool {
 		return c.stuck[change.Path] || writes(change) && c.failed.Covers(change.Path)
@@ -244,11 +237,11 @@ func (c *committer) separate(dir *workspace.Dir, name string, change replay.Chan
 }
 
 // finishFolder gives a folder its mode and time, or else the mode that it had before it was opened to us.
-func (c *committer) finishFolder(cursor *workspace.Cursor, f replay.Folder) error {
+func (c *committer) finishFolder(f replay.Folder) error {
 	if f.To == nil && (c.locked == nil || f.From.Mode&ownerAccess == ownerAccess) {
 		return nil
 	}
-	err := in(cursor, f.Path, func(dir *workspace.Dir, name string) error {
+	err := in(c.cursor, f.Path, func(dir *workspace.Dir, name string) error {
 		info, err := dir.Lstat(name)
 		switch {
 		case err != nil || info.Kind != events.Dir:

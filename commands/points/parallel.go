@@ -2,13 +2,8 @@ package points
 
 import (
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"wakebook/commands/workspace"
-	"wakebook/projections/listing"
 )
 
 // A worker takes files in runs, so that it stays in one folder, until it has
@@ -91,35 +86,6 @@ func inParallel(n int, size func(i int) int64, hire func() (worker, error)) erro
 	work()
 	wg.Wait()
 	return failure
-}
-
-// byLevel does something to each of some paths in parallel, one depth at a time: from
-// the top down, or with upward from the bottom up. It stops at the first error.
-func byLevel(root *workspace.Dir, paths []string, upward bool, do func(cursor *workspace.Cursor, i int) error) error {
-	var levels [][]int
-	for i, path := range paths {
-		depth := strings.Count(path, "/") + 1
-		if path == listing.Root {
-			depth = 0
-		}
-		for len(levels) <= depth {
-			levels = append(levels, nil)
-		}
-		levels[depth] = append(levels[depth], i)
-	}
-	if upward {
-		slices.Reverse(levels)
-	}
-	for _, level := range levels {
-		err := inParallel(len(level), func(int) int64 { return 0 }, func() (worker, error) {
-			cursor := workspace.NewCursor(root)
-			return worker{close: cursor.Close, do: func(i int) error { return do(cursor, level[i]) }}, nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // meter passes on how far one step has got.

@@ -75,8 +75,8 @@ func (j *job) stage() (err error) {
 		// If this fails, so will the write that needed it, with a better message.
 		_ = in(cursor, f.Path, func(dir *workspace.Dir, name string) error { return dir.Chmod(name, f.From.Mode|ownerAccess) })
 	}
-	var files, others []file // others are folders and links
-	var places, otherPlaces, folders []string
+	var files []file
+	var places, folders []string
 	var bytes int64
 	j.staged(func(c replay.Change, at string, top bool) {
 		if parent, _ := listing.Split(at); len(folders) == 0 || folders[len(folders)-1] != parent {
@@ -84,21 +84,17 @@ func (j *job) stage() (err error) {
 		}
 		if c.To.Kind == events.File {
 			files, places, bytes = append(files, file{c.Path, c.To}), append(places, at), bytes+c.To.Size
-		} else {
-			others, otherPlaces = append(others, file{c.Path, c.To}), append(otherPlaces, at)
+		} else if err == nil {
+			err = blameFile(c.Path, in(cursor, at, func(dir *workspace.Dir, name string) error {
+				if c.To.Kind == events.Dir {
+					return dir.Mkdir(name)
+				}
+				if err := dir.Symlink(c.To.Target, name); err != nil {
+					return err
+				}
+				return dir.SetMtime(name, c.To.Mtime)
+			}))
 		}
-	})
-	err = byLevel(j.root, otherPlaces, false, func(cursor *workspace.Cursor, i int) error {
-		return blameFile(others[i].path, in(cursor, otherPlaces[i], func(dir *workspace.Dir, name string) error {
-			n := others[i].node
-			if n.Kind == events.Dir {
-				return dir.Mkdir(name)
-			}
-			if err := dir.Symlink(n.Target, name); err != nil {
-				return err
-			}
-			return dir.SetMtime(name, n.Mtime)
-		}))
 	})
 	if err != nil {
 		return err
