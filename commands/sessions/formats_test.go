@@ -152,6 +152,10 @@ func FuzzLog(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, done := recordsOf(t, path, text, events.LogPlace{})
 		rest, again := recordsOf(t, path, text, done.Resume)
+		// A resumed reading that needs earlier lines goes back to the start, once, and gives records again.
+		if extra := len(rest) - len(whole); extra > 0 && slices.Equal(rest[extra:], whole) {
+			rest = rest[:extra]
+		}
 		if again.Malformed != done.Malformed || len(rest) > len(whole)+1 {
 			t.Errorf("%q and %+v from the start, but %q and %+v when resumed", whole, done, rest, again)
 		}
