@@ -2,8 +2,8 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -22,7 +22,7 @@ func (c *context) verb(cmd *cli.Command, least, most int, action func(*cli.Conte
 		case n < least:
 			return c.usage("%s needs %s", c.name, cmd.ArgsUsage)
 		case n > most:
-			return c.usage("unexpected argument %q", ctx.Args().Get(most))
+			return c.extraArgument(ctx.Args().Get(most))
 		}
 		c.workspaceFlag, c.config = ctx.String("workspace"), ctx.String("config")
 		return action(ctx)
@@ -50,7 +50,7 @@ func listFlag(name, usage string) cli.Flag {
 
 // family returns a verb that only leads to others.
 func family(name, usage string, verbs ...*cli.Command) *cli.Command {
-	return &cli.Command{Name: name, Usage: usage, Subcommands: verbs, HideHelpCommand: true}
+	return &cli.Command{Name: name, Usage: usage, UsageText: "wakebook " + name + " VERB [options] [arguments]", Subcommands: verbs, HideHelpCommand: true}
 }
 
 // arrange puts the verb first, then the flags, then the arguments. The library
@@ -73,7 +73,7 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 		case len(arg) > 1 && arg[0] == '-':
 			at := slices.IndexFunc(known, func(f cli.Flag) bool { return f.Names()[0] == name })
 			if flags = append(flags, arg); at < 0 {
-				failure = cmp.Or(failure, c.usage("unknown option %s", strings.TrimSuffix(arg, "="+value)))
+				failure = cmp.Or(failure, c.unknownOption(known, strings.TrimSuffix(arg, "="+value), len(rest)))
 			} else if _, isSwitch := known[at].(*cli.BoolFlag); !isSwitch {
 				if !hasValue && i+1 < len(args) {
 					i++
@@ -83,17 +83,20 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 				if value == "" {
 					failure = cmp.Or(failure, c.usage("--%s needs a value", name))
 				}
+				failure = cmp.Or(failure, c.checkValue(known[at], value))
 				// The library would keep the last, and the result would pass for that of both.
 				if _, isList := known[at].(*cli.StringSliceFlag); !isList && cmp.Or(given[name], value) != value {
 					failure = cmp.Or(failure, c.usage("--%s is given twice, and takes one value", name))
 				}
 				given[name] = value
+			} else if hasValue {
+				failure = cmp.Or(failure, c.checkValue(known[at], value))
 			}
 			c.json = c.json || name == "json" && value != "false"
 		case len(choices) > 0:
 			at := slices.IndexFunc(choices, func(cmd *cli.Command) bool { return cmd.Name == arg })
 			if at < 0 {
-				failure, choices = cmp.Or(failure, c.usage("unknown verb %q%s", arg, suggest(choices, arg))), nil
+				failure, choices = cmp.Or(failure, c.unknownVerb(choices, arg)), nil
 				continue
 			}
 			verbs = append(verbs, arg)
@@ -111,6 +114,7 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 	case failure != nil:
 		return nil, failure
 	case slices.Contains(flags, "--help") || len(args) == 0:
+		styleHelp(app)
 		return append(verbs, "--help"), nil
 	case len(choices) > 0:
 		return nil, c.usage("choose a verb: %s", strings.Join(names(choices), ", "))
@@ -127,13 +131,20 @@ func names(verbs []*cli.Command) (names []string) {
 	return names
 }
 
-func suggest(verbs []*cli.Command, typed string) string {
-	for _, name := range names(verbs) {
-		if lower := strings.ToLower(typed); len(lower) >= 3 && strings.HasPrefix(name, lower[:3]) {
-			return fmt.Sprintf("; did you mean %q?", name)
+// checkValue refuses what the library would, in words that say what the flag takes.
+func (c *context) checkValue(f cli.Flag, value string) error {
+	name := f.Names()[0]
+	switch f.(type) {
+	case *cli.BoolFlag:
+		if _, err := strconv.ParseBool(value); err != nil {
+			return c.usage("--%s takes no value, or true or false, not %q", name, value)
+		}
+	case *cli.IntFlag:
+		if _, err := strconv.ParseInt(value, 0, strconv.IntSize); err != nil {
+			return c.usage("--%s takes a whole number, not %q", name, value)
 		}
 	}
-	return ""
+	return nil
 }
 
 // oneOf returns a flag's value in lower case, if it is among the choices or not given.

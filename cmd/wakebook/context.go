@@ -77,7 +77,7 @@ func (c *context) locate(state *live.State) (string, error) {
 	if c.workspaceFlag != "" {
 		root := workspace.Resolve(c.workspaceFlag)
 		if info, err := os.Stat(root); (err != nil || !info.IsDir()) && !state.Known(root) {
-			return "", fmt.Errorf("--workspace: %s is not a folder, and nothing was recorded there", root)
+			return "", fmt.Errorf("the workspace %s is not a folder, and nothing was recorded there", root)
 		}
 		return root, nil
 	}

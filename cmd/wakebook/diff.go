@@ -33,7 +33,9 @@ func diffVerb(c *context) *cli.Command {
 		if err := h.Diff(c.views, d, p.add); err != nil {
 			return err
 		}
-		p.finish()
+		if p.finish(); p.files == 0 && !p.stat {
+			c.hint("no differences%s", when(d.Work != nil, `; "wakebook diff POINT" compares a point with the files as they are`))
+		}
 		return nil
 	})
 }
@@ -81,10 +83,12 @@ type diffPrinter struct {
 
 	c              *context
 	stat, terminal bool
+	files          int
 }
 
 func (p *diffPrinter) add(d *replay.Difference, patch *replay.Patch) error {
 	p.c.bar.Clear()
+	p.files++
 	file := fileDiffJSON{Path: events.Text(d.Path), Op: events.Modified, Added: patch.Added, Removed: patch.Removed, Binary: patch.Binary, Withheld: patch.Withheld, Mixed: d.Mixed}
 	switch {
 	case d.From.Kind == "" && d.To.Kind != "":

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"syscall"
 
@@ -55,9 +57,11 @@ func classify(err error) *failure {
 		if f.code = "AMBIGUOUS"; len(unknown.Matches) == 0 {
 			f.code, f.hint = "NOT_FOUND", `"wakebook log" shows what was recorded`
 		}
-		if unknown.What == "restore point" {
-			f.hint = `"wakebook points" lists them`
-		}
+		f.hint = cmp.Or(whereListed(unknown.What), f.hint)
+	}
+	// A file that the person named: the system call means nothing to them.
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, fs.ErrNotExist) {
+		f.message = strings.Replace(f.message, missing.Error(), "there is no file or folder "+missing.Path, 1)
 	}
 	switch {
 	case is[*points.LostError](err):
@@ -70,6 +74,23 @@ func classify(err error) *failure {
 		f.exit, f.code = exitRefused, "TOO_LARGE"
 	}
 	return f
+}
+
+// whereListed says how to find the IDs of a kind of thing, if a verb other than log gives them.
+func whereListed(what string) string {
+	switch what {
+	case "restore point":
+		return `"wakebook points" lists them`
+	case "session":
+		return `"wakebook sessions list" lists them; "wakebook import sessions" adds those that no hook recorded`
+	case "verdict":
+		return `"wakebook guard pending" lists the questions that wait for an answer`
+	case "hygiene plan":
+		return `"wakebook hygiene plan" makes one`
+	case "hygiene run":
+		return `"wakebook hygiene status" names the latest, and "wakebook log --type hygiene" all`
+	}
+	return ""
 }
 
 func is[E error](err error) bool {

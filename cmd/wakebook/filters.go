@@ -24,8 +24,13 @@ func parseTime(text string, now time.Time, end bool) (events.Time, bool) {
 	case "yesterday":
 		text = now.AddDate(0, 0, -1).Format(time.DateOnly)
 	}
-	if age, ok := events.ParseAge(strings.TrimSpace(strings.TrimSuffix(text, "ago"))); ok {
+	units := strings.NewReplacer("weeks", "w", "week", "w", "days", "d", "day", "d", "hours", "h", "hour", "h", "minutes", "m", "minute", "m",
+		"mins", "m", "min", "m", "seconds", "s", "second", "s", "secs", "s", "sec", "s")
+	if age, ok := events.ParseAge(withoutUnitSpaces(units.Replace(strings.TrimSuffix(text, "ago")))); ok {
 		return events.TimeOf(now.Add(-age)), true
+	}
+	if t, ok := lastClock(text, now); ok {
+		return events.TimeOf(t), true
 	}
 	t, dateOnly := events.ParseTime(text, now.Location())
 	if dateOnly && end {
@@ -34,7 +39,32 @@ func parseTime(text string, now time.Time, end bool) (events.Time, bool) {
 	return events.TimeOf(t), !t.IsZero()
 }
 
-const timeForms = "a time (2026-09-06T08:15:00Z or 2026-09-06 08:15), a date (2026-09-06) or an age (90m, 7d)"
+// withoutUnitSpaces turns "1 h 30 m" into "1h30m". It keeps a space between two numbers, which makes no age.
+func withoutUnitSpaces(text string) (joined string) {
+	for field := range strings.FieldsSeq(text) {
+		if joined != "" && joined[len(joined)-1] <= '9' && field[0] <= '9' {
+			return text
+		}
+		joined += field
+	}
+	return joined
+}
+
+// lastClock reads a time of day, as the last moment at which the clock showed it.
+func lastClock(text string, now time.Time) (time.Time, bool) {
+	for _, layout := range []string{"15:04", time.TimeOnly} {
+		if shown, err := time.Parse(layout, text); err == nil {
+			t := time.Date(now.Year(), now.Month(), now.Day(), shown.Hour(), shown.Minute(), shown.Second(), 0, now.Location())
+			if t.After(now) {
+				t = t.AddDate(0, 0, -1)
+			}
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+const timeForms = "a time (08:15, 2026-09-06 08:15 or 2026-09-06T08:15:00Z), a date (2026-09-06) or an age (90m, 7d)"
 
 func (c *context) timeFlag(ctx *cli.Context, flag string, end bool) (*events.Time, error) {
 	if !ctx.IsSet(flag) {
@@ -59,6 +89,10 @@ func filterFlags() []cli.Flag {
 // typedFilter reads filterFlags, and looks nothing up.
 func (c *context) typedFilter(ctx *cli.Context) (f projections.Filter, err error) {
 	f.Host, f.Session = strings.ToLower(ctx.String("host")), ctx.String("session")
+	// It is no error, since a later release on another machine of the team may know more hosts.
+	if f.Host != "" && f.Host != "run" && findHost(f.Host) == nil {
+		c.hint("%q is not one of the hosts, which are %s and run", f.Host, strings.Join(setupHostNames(), ", "))
+	}
 	if f.Since, err = c.timeFlag(ctx, "since", false); err != nil {
 		return f, err
 	}

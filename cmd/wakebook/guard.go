@@ -93,6 +93,9 @@ func (c *context) grant(ctx *cli.Context) error {
 		c.print(map[string]any{"workspace": events.Text(h.root), "root": events.Text(dir), "granted": !revoke})
 	default:
 		c.out.Line("Agents in ", h.root, " may ", when(revoke, "no longer "), "write in ", ui.Bold.Of(dir), ".")
+		if _, err := os.Stat(dir); err != nil && !revoke {
+			c.hint("that folder is not there yet; if it is a slip, add --revoke")
+		}
 	}
 	return nil
 }

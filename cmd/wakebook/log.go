@@ -67,7 +67,7 @@ func (p *logPrinter) explain(ctx *cli.Context, limit int) {
 	switch {
 	case ctx.Bool("follow"):
 	case p.count == 0:
-		p.c.hint("no events")
+		p.c.hint("no events%s", when(ctx.IsSet("type"), "; a type is such as call.judged, or its first word: call, point, session, restore, hygiene"))
 	case p.count == limit && !ctx.IsSet("limit"):
 		p.c.hint("these are the latest %d; --limit 0 shows all", limit)
 	}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +20,7 @@ import (
 func restoreVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "restore", Usage: "bring the workspace, or some paths, back to a point", ArgsUsage: "POINT|TIME [PATH...]",
-		Description: "POINT is an ID, the start of one, or \"latest\". A TIME means the last point at or before it.\nWithout --confirm it only shows what it would do.",
+		Description: "POINT is an ID, the start of one, or \"latest\". A TIME, such as 10m, 08:15 or 2026-09-06, means the last point at or before it.\nWithout --confirm it only shows what it would do.",
 		Flags:       append(changeFlags(), textFlag("to", "write into the empty or new folder `DIR` instead")),
 	}
 	return c.verb(cmd, 1, anyNumber, c.restore)
@@ -38,12 +40,12 @@ func changeFlags() []cli.Flag {
 func (c *context) findPoint(root, name string) (projections.Point, error) {
 	name = strings.TrimSpace(name)
 	f := projections.Filter{Workspace: root}
-	// An ID begins with 0, and no time that people type does.
-	if t, ok := parseTime(name, time.Now(), true); ok && !strings.HasPrefix(name, "01") {
+	// An ID begins with 01, and of the times that people type only a time of day does.
+	if t, ok := parseTime(name, time.Now(), true); ok && (!strings.HasPrefix(name, "01") || strings.Contains(name, ":")) {
 		f.Until = &t
 	} else if !strings.EqualFold(name, "latest") {
 		if !strings.HasPrefix(name, "0") {
-			return projections.Point{}, &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no restore point %q", name), `"wakebook points" lists them; or give ` + timeForms}
+			return projections.Point{}, c.notAPoint(name)
 		}
 		p, err := c.views.Point(root, name)
 		if err == nil && p.Workspace != root && c.workspaceFlag != "" {
@@ -56,13 +58,35 @@ func (c *context) findPoint(root, name string) (projections.Point, error) {
 		return projections.Point{}, err
 	}
 	if len(found) == 0 {
-		message := root + " has no restore point"
-		if f.Until != nil {
-			message += " at or before " + clock(*f.Until)
-		}
-		return projections.Point{}, &failure{exitFailed, "NOT_FOUND", message, `"wakebook points" lists them`}
+		return projections.Point{}, c.noPoint(root, f.Until)
 	}
 	return found[0], nil
+}
+
+// notAPoint is the error for a word that is neither an ID nor a time. Often it is a path, with the point left out.
+func (c *context) notAPoint(name string) error {
+	hint := `"wakebook points" lists them; or give ` + timeForms
+	if _, err := os.Lstat(name); err == nil || strings.ContainsAny(name, `./\`) && strings.ContainsFunc(name, unicode.IsLetter) {
+		path := ui.Quote(name)
+		hint = fmt.Sprintf(`a path goes after the point, as in "wakebook restore POINT %s"; "wakebook why %[1]s" names the points that hold its earlier versions`, path)
+		if c.name == "diff" {
+			hint = "name a path with --path " + path
+		}
+	}
+	return &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no restore point %q", name), hint}
+}
+
+// noPoint is the error for a workspace that has no point, or none by a time.
+func (c *context) noPoint(root string, by *events.Time) error {
+	s, err := c.views.Status(root)
+	switch {
+	case err != nil:
+		return err
+	case by == nil || s.Latest == nil:
+		return &failure{exitFailed, "NOT_FOUND", root + " has no restore point", `"wakebook snapshot" takes one, and "wakebook workspaces" lists the folders that have some`}
+	}
+	return &failure{exitFailed, "NOT_FOUND", root + " has no restore point at or before " + clock(*by),
+		"its history begins at " + clock(s.First) + `; "wakebook points" lists the points`}
 }
 
 func relativeAll(root string, paths []string) (rels []string, err error) {
@@ -209,6 +233,6 @@ func (c *context) hintAfter(changes int, confirmed bool, undo events.ID) {
 	case !confirmed:
 		c.hint("nothing was changed; add --confirm to do it")
 	case !undo.IsZero():
-		c.hint(`point %s holds the files as they were before this; "wakebook restore" can take it back`, shortID(undo))
+		c.hint(`point %s holds the files as they were before this; "wakebook restore %[1]s" can take it back`, shortID(undo))
 	}
 }

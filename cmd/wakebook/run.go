@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,7 +46,7 @@ func runVerb(c *context) *cli.Command {
 		tell()
 		switch answer := rec.Answer(); {
 		case ran.Started && err != nil:
-			return &failure{exit: ran.ExitCode, code: "NOT_STARTED", message: err.Error()}
+			return &failure{ran.ExitCode, "NOT_STARTED", whyNotStarted(args[0], err), when(len(args) == 1 && strings.Contains(args[0], " "), `run starts no shell: leave the quotes out, or use "wakebook run -- sh -c '...'"`)}
 		case err != nil:
 			return fmt.Errorf("the command was not run, because it could not be recorded: %w", err)
 		case ran.Started:
@@ -56,6 +57,14 @@ func runVerb(c *context) *cli.Command {
 			return refused("", "%s", answer.Reason)
 		}
 	})
+}
+
+// whyNotStarted words the failure to start a program as a shell would.
+func whyNotStarted(program string, err error) string {
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Sprintf("there is no program %q on the PATH", program)
+	}
+	return fmt.Sprintf("cannot start %q: %v", program, cmp.Or(errors.Unwrap(err), err))
 }
 
 // ask puts the guard's question to the person at the terminal, if there is one.

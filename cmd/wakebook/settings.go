@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,7 +23,9 @@ func settingsVerb(c *context) *cli.Command {
 		Description: "KEY is written with its section, as in guard.mode. VALUE is YAML or JSON: block, true, '[data, ~/photos]'.",
 	}
 	return family("settings", "show and change your settings",
-		c.verb(&cli.Command{Name: "show", Usage: "list the settings, with their defaults"}, 0, 0, c.showSettings),
+		c.verb(&cli.Command{Name: "show", Usage: "list the settings, with their defaults; or one key or section", ArgsUsage: "[KEY]"}, 0, 1, func(ctx *cli.Context) error {
+			return c.showSettings(ctx.Args().First())
+		}),
 		c.verb(set, 2, 2, func(ctx *cli.Context) error {
 			return c.changeSettings(ctx, func(file string) error { return policy.Set(file, ctx.Args().Get(0), ctx.Args().Get(1)) })
 		}),
@@ -45,7 +48,8 @@ type settingsJSON struct {
 	Defaults map[string]any `json:"defaults"`
 }
 
-func (c *context) showSettings(*cli.Context) error {
+// showSettings prints the key or section that is named, or else all.
+func (c *context) showSettings(only string) error {
 	file, err := c.settingsFile()
 	if err != nil {
 		return err
@@ -57,6 +61,11 @@ func (c *context) showSettings(*cli.Context) error {
 			value = events.Redact(text) // a server's address may have its password in it
 		}
 		out.Written[key] = value
+	}
+	other := func(key string, _ any) bool { return only != "" && key != only && !strings.HasPrefix(key, only+".") }
+	maps.DeleteFunc(out.Written, other)
+	if maps.DeleteFunc(out.Defaults, other); len(out.Written)+len(out.Defaults) == 0 {
+		return &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no key or section %q", only), `"wakebook settings show" lists them`}
 	}
 	if _, err := policy.Load(c.config, "guard", ""); err != nil {
 		out.Fault = events.Text(err.Error())
@@ -98,7 +107,7 @@ func (c *context) changeSettings(ctx *cli.Context, change func(file string) erro
 		return &failure{exit: exitFailed, code: "BAD_SETTINGS", message: err.Error()}
 	}
 	if c.json {
-		return c.showSettings(ctx)
+		return c.showSettings("")
 	}
 	c.out.Line("Saved ", ui.Bold.Of(ctx.Args().First()), " in ", file, ". It applies from the next call.")
 	return nil

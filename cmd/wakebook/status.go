@@ -178,6 +178,6 @@ func (c *context) printWorkspaces() error {
 		rows = append(rows, []ui.Cell{ui.Plain.Of(w.Root), ui.Dim.Of(clock(w.Last)), ui.Figure(w.Points), ui.Yellow.Of(gone)})
 	}
 	c.section(rows, "OTHER WORKSPACES", "LAST EVENT", "POINTS", "")
-	c.hint(`nothing is recorded here yet; "wakebook snapshot" takes a restore point`)
+	c.hint(`nothing is recorded here yet; "wakebook init" adds the hooks that record agents, and "wakebook snapshot" takes a restore point`)
 	return err
 }

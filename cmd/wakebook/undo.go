@@ -25,8 +25,10 @@ func workFlags() []cli.Flag {
 func (c *context) workQuery(ctx *cli.Context, root string) (projections.WorkQuery, error) {
 	q := projections.WorkQuery{Root: root, Call: ctx.String("call"), Turns: ctx.Int("turns")}
 	switch {
-	case ctx.IsSet("turns") && (q.Turns < 1 || q.Call != ""):
-		return q, c.usage("--turns takes a number from 1 up, and no --call")
+	case ctx.IsSet("turns") && q.Turns < 1:
+		return q, c.usage("--turns takes a number from 1 up")
+	case ctx.IsSet("turns") && q.Call != "":
+		return q, c.usage("give --turns or --call, but not both")
 	case ctx.IsSet("session"):
 		session, err := c.views.Session(ctx.String("session"))
 		q.Session = session.ID

@@ -116,6 +116,9 @@ func verifyVerb(c *context) *cli.Command {
 		if err := c.open(); err != nil {
 			return err
 		}
+		if !c.journal.Exists() {
+			c.warn("there is no store in " + c.journal.Path() + "; if you expect one, check WAKEBOOK_HOME")
+		}
 		found, err := v.Run(c.journal)
 		if c.bar.Clear(); err != nil {
 			return err

@@ -16,7 +16,7 @@ func (k *Keeper) Reattach(from, root string, force bool) error {
 	case from == root:
 		return &Refusal{Reason: root + " is this workspace", Hint: "run it in the new place, and name the old one"}
 	case !k.Live.Known(from):
-		return &Refusal{Reason: "nothing was recorded at " + from, Hint: `"wakebook status" lists the workspaces, in a folder that has no history`}
+		return &Refusal{Reason: "nothing was recorded at " + from, Hint: `"wakebook workspaces" lists those that have history`}
 	case workspace.Broad(root) || workspace.Broad(from):
 		return &Refusal{Reason: "a home folder or drive is not a workspace that can move"}
 	case err == nil && info.IsDir() && !force:
