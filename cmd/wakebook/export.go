@@ -79,9 +79,11 @@ func exportVerb(c *context) *cli.Command {
 	})
 }
 
+var exportFormats = []string{"bundle", "jsonl", "csv", "ocsf", "otlp"}
+
 // exportFormat reads --format. Without it, a name that says what a file is decides.
 func (c *context) exportFormat(ctx *cli.Context) (export.Format, error) {
-	name, err := c.oneOf("format", ctx.String("format"), "bundle", "jsonl", "csv", "ocsf", "otlp")
+	name, err := c.oneOf("format", ctx.String("format"), exportFormats...)
 	named := map[string]export.Format{".jsonl": export.JSONL, ".ndjson": export.JSONL, ".csv": export.CSV}[strings.ToLower(filepath.Ext(ctx.String("out")))]
 	format := cmp.Or(export.Format(name), named, export.Bundle)
 	for _, flag := range []string{"with-content", "against"} {

@@ -20,6 +20,8 @@ import (
 	"wakebook/receipts"
 )
 
+var checkedTools = []string{"bash", "pwsh", "cmd", "patch", "read", "write", "edit", "glob", "grep"}
+
 func checkVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "check", Usage: "judge a call without running or recording it", ArgsUsage: "[COMMAND]",
@@ -67,7 +69,7 @@ func (c *context) callToCheck(ctx *cli.Context) (effects.Call, error) {
 		shell = effects.PowerShell
 	}
 	tool := strings.NewReplacer("powershell", "pwsh").Replace(strings.ToLower(cmp.Or(ctx.String("tool"), string(shell))))
-	tool, err := c.oneOf("tool", tool, "bash", "pwsh", "cmd", "patch", "read", "write", "edit", "glob", "grep")
+	tool, err := c.oneOf("tool", tool, checkedTools...)
 	call := effects.Call{Tool: tool, Kind: effects.Kind(tool), Path: ctx.String("path"), Include: ctx.String("include")}
 	text := strings.Join(ctx.Args().Slice(), " ")
 	switch call.Kind {

@@ -14,6 +14,8 @@ import (
 	"wakebook/events"
 )
 
+var sessionStates = []string{sessions.Active, sessions.Archived, sessions.Deleted, sessions.Gone}
+
 func sessionsVerb(c *context) *cli.Command {
 	list := &cli.Command{
 		Name: "list", Usage: "list the sessions of every host, the latest first",
@@ -76,7 +78,7 @@ func (c *context) managerWith(settings policy.Settings) *sessions.Manager {
 
 // sessionQuery reads sessionFilterFlags. Without one for the state, it takes the usual states.
 func (c *context) sessionQuery(ctx *cli.Context, usual ...string) (q sessions.Query, err error) {
-	all := []string{sessions.Active, sessions.Archived, sessions.Deleted, sessions.Gone}
+	all := slices.Clone(sessionStates)
 	if q.Filter, err = c.filter(ctx); err != nil {
 		return q, err
 	}

@@ -13,6 +13,8 @@ import (
 	"wakebook/events"
 )
 
+var reviewers = []string{policy.ReviewOffline, policy.ReviewEndpoint, policy.ReviewDSH, sessions.NoReview}
+
 func confirmFlags() []cli.Flag {
 	return []cli.Flag{switchFlag("confirm", "do it"), switchFlag("dry-run", "only show what would happen, as without --confirm")}
 }
@@ -40,7 +42,7 @@ func (c *context) changeSessions(ctx *cli.Context, action string) error {
 		return err
 	}
 	if ctx.IsSet("review") {
-		if m.Settings.Review, err = c.oneOf("review", ctx.String("review"), policy.ReviewOffline, policy.ReviewEndpoint, policy.ReviewDSH, sessions.NoReview); err != nil {
+		if m.Settings.Review, err = c.oneOf("review", ctx.String("review"), reviewers...); err != nil {
 			return err
 		}
 	}

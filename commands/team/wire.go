@@ -15,6 +15,9 @@ import (
 	"wakebook/journal"
 )
 
+// Version is that of the messages, which their subjects and magic spell out.
+const Version = 1
+
 // These reach the server, and never change within a version.
 const (
 	streamName    = "WAKEBOOK"
