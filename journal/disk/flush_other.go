@@ -15,11 +15,3 @@ func SyncAll(*os.File) error { return errors.ErrUnsupported }
 
 // StartFlush is a hint that only Linux takes.
 func StartFlush(*os.File, int64, int64) {}
-
-func renameUnflushed(from, to string) error {
-	err := os.Rename(from, to)
-	if err != nil && os.Remove(to) == nil { // Windows may remove an open file that it will not replace
-		return os.Rename(from, to)
-	}
-	return err
-}

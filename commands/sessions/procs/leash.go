@@ -13,7 +13,7 @@ type Leash string
 
 // Open returns the file, to be the child's standard input. The caller closes it.
 func (l Leash) Open() (*os.File, error) {
-	f, err := disk.Open(string(l), os.O_RDWR|os.O_CREATE)
+	f, err := os.OpenFile(string(l), os.O_RDWR|os.O_CREATE, disk.FileMode) // on Windows, disk.Open would let Free remove it
 	if err != nil {
 		return nil, err
 	}
