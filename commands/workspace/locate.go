@@ -19,21 +19,41 @@ func resolve(path string, links int) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
+	if real, err := filepath.EvalSymlinks(path); err == nil && !isJunction(real) {
 		return trueCase(real)
 	}
 	if filepath.Dir(path) == path {
 		return path
 	}
 	dir := resolve(filepath.Dir(path), links)
+	moved := dir != filepath.Dir(path)
 	path = filepath.Join(dir, filepath.Base(path))
-	if target, err := os.Readlink(path); err == nil && links > 0 {
+	if target, err := os.Readlink(path); err == nil && links > 0 && !isVolume(target) {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(dir, target)
 		}
 		return resolve(target, links/2)
 	}
+	if runtime.GOOS == "windows" && moved {
+		if real, err := filepath.EvalSymlinks(path); err == nil { // with no junction on the way, it gives the true spelling
+			return real
+		}
+	}
 	return path
+}
+
+// isJunction reports whether path is one. EvalSymlinks neither follows a junction nor goes through it.
+func isJunction(path string) bool {
+	if runtime.GOOS != "windows" {
+		return false
+	}
+	_, err := os.Readlink(path)
+	return err == nil
+}
+
+// isVolume reports whether a junction's target is a disk that is mounted there, and may have no other path.
+func isVolume(target string) bool {
+	return runtime.GOOS == "windows" && strings.HasPrefix(target, `\\?\Volume{`)
 }
 
 // ResolveParent is Resolve for the path itself rather than what it may link to.
@@ -41,28 +61,15 @@ func ResolveParent(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	if info, err := os.Lstat(path); err == nil && info.Mode()&(os.ModeSymlink|os.ModeIrregular) == 0 {
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&(os.ModeSymlink|os.ModeIrregular) == 0 {
 		return Resolve(path)
 	}
-	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
-}
-
-// trueCase spells an existing path as the disk does. Windows has done so
-// already, and elsewhere only macOS ignores case by default.
-func trueCase(path string) string {
-	parent := filepath.Dir(path)
-	if runtime.GOOS != "darwin" || parent == path {
-		return path
+	dir, name := Resolve(filepath.Dir(path)), filepath.Base(path)
+	if err == nil && (runtime.GOOS == "windows" || runtime.GOOS == "darwin") {
+		name = spelling(dir, name)
 	}
-	parent, name := trueCase(parent), filepath.Base(path)
-	if dir, err := OpenDir(parent); err == nil {
-		names, _ := dir.Names()
-		dir.Close()
-		if i := slices.IndexFunc(names, func(s string) bool { return strings.EqualFold(s, name) }); i >= 0 && !slices.Contains(names, name) {
-			name = names[i]
-		}
-	}
-	return filepath.Join(parent, name)
+	return filepath.Join(dir, name)
 }
 
 // Rel returns path relative to root, with forward slashes, if it is root or lies beneath it.
@@ -109,9 +116,14 @@ func Broad(dir string) bool {
 		return true
 	case dir == Resolve(os.TempDir()):
 		return true
+	case runtime.GOOS == "windows":
+		return slices.ContainsFunc([]string{"SystemRoot", "ProgramFiles", "ProgramFiles(x86)", "ProgramData", "AppData", "LocalAppData"}, func(name string) bool {
+			return os.Getenv(name) != "" && Within(dir, os.Getenv(name))
+		}) || strings.EqualFold(dir, filepath.Join(os.Getenv("SystemRoot"), "System32")) // where an administrator's shell starts
 	}
 	switch strings.TrimPrefix(dir, "/private") {
-	case "/home", "/Users", "/Volumes", "/mnt", "/media", "/tmp", "/var", "/var/tmp", "/usr", "/etc", "/opt", "/dev", "/proc", "/sys", "/run":
+	case "/home", "/Users", "/Volumes", "/mnt", "/media", "/tmp", "/var", "/var/tmp", "/usr", "/etc", "/opt", "/dev", "/proc", "/sys", "/run",
+		"", "/Applications", "/Library", "/System":
 		return true
 	}
 	return false
