@@ -149,7 +149,7 @@ func (a *archive) unpack(dir string, files []zipfile.Entry, watch io.Writer, syn
 			return err
 		}
 		if err = a.Copy(io.MultiWriter(f, watch), e); err == nil && sync {
-			err = f.Sync()
+			err = disk.SyncAhead(f) // the folders are synced afterwards
 		}
 		// Claude Code deletes a session by its file's age, so its files stay new.
 		if err = cmp.Or(err, f.Close()); err == nil && !strings.HasPrefix(e.Path, hostsFolder+"/claude-code/") {

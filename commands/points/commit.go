@@ -43,7 +43,11 @@ func (j *job) commit() error {
 	defer c.reading.Close()
 
 	c.spareDatabases()
+	respelled := c.respelled()
 	for _, change := range slices.Backward(j.plan.Changes) {
+		if respelled.Covers(change.Path) {
+			continue
+		}
 		// A rename replaces a file or link in one step; a folder on either side needs two.
 		if change.From != nil && !c.stuck[change.Path] && change.Action != replay.Adjust && (change.To == nil || change.From.Kind == events.Dir || change.To.Kind == events.Dir) {
 			c.leave(change.Path, c.remove(change))

@@ -1,5 +1,3 @@
-//go:build unix
-
 package points
 
 import (
@@ -9,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -66,6 +65,12 @@ func (r *rig) wantFile(name, want string) {
 
 // tick waits until the file system's clock tells earlier changes from later ones.
 func tick() { time.Sleep(25 * time.Millisecond) }
+
+// after returns a Request.Stop that turns true when it has been asked n times.
+func after(n int) func() bool {
+	var asked atomic.Int64
+	return func() bool { return asked.Add(1) > int64(n) }
+}
 
 // take takes a point, and checks its totals against its tree as the journal alone gives it.
 func (r *rig) take(req Request) *Point {

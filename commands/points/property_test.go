@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"wakebook/events"
@@ -101,12 +100,6 @@ func (c *churn) spoilCache() {
 		clear(data[:at])
 	}
 	must(c.t, os.WriteFile(path, data, 0o600))
-}
-
-// after returns a Request.Stop that turns true when it has been asked n times.
-func after(n int) func() bool {
-	var asked atomic.Int64
-	return func() bool { return asked.Add(1) > int64(n) }
 }
 
 type moment struct {

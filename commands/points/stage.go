@@ -89,7 +89,7 @@ func (j *job) stage() (err error) {
 				if c.To.Kind == events.Dir {
 					return dir.Mkdir(name)
 				}
-				if err := dir.Symlink(c.To.Target, name); err != nil {
+				if err := dir.Symlink(c.To.Target, name, c.To.Mode); err != nil {
 					return err
 				}
 				return dir.SetMtime(name, c.To.Mtime)
@@ -142,7 +142,7 @@ func writeFile(dir *workspace.Dir, name string, state *events.State, reader *blo
 		err = workspace.SetMode(f, state.Mode)
 	}
 	if err == nil && sync {
-		err = f.Sync()
+		err = disk.SyncAhead(f) // its folder is synced afterwards
 	}
 	if closeErr := f.Close(); err == nil {
 		err = closeErr

@@ -4,7 +4,8 @@ package workspace
 
 import (
 	"errors"
-	"io/fs"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,14 @@ type Info struct {
 	Device uint64
 	Owner  uint32 // 0 on Windows
 	Shared bool   // it has other names too, if that is known
+	Link   uint32 // for a link on Windows, FolderLink or Junction if it is one
 }
+
+// The sorts of link that Windows tells from a link to a file. A point keeps them as the link's mode, so the values are fixed.
+const (
+	FolderLink = 1
+	Junction   = 2
+)
 
 // Settled reports whether any later change must move Ctime, given that the file system was asked after
 // the given time. A change within the same tick of its clock would not show.
@@ -34,23 +42,27 @@ func (i Info) Settled(asked int64) bool {
 	return i.Ctime < asked-int64(tick)
 }
 
-func renameIfAbsent(d *Dir, from, to string) error {
-	if _, err := d.Lstat(to); err == nil {
-		return &fs.PathError{Op: "rename", Path: to, Err: fs.ErrExist}
+// readNames lists and closes a folder that has just been opened.
+func readNames(f *os.File, err error) ([]string, error) {
+	if err != nil {
+		return nil, err
 	}
-	return d.Replace(from, to)
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
 // RemoveAll removes a name in d and everything beneath it.
 func (d *Dir) RemoveAll(name string) error {
 	sub, err := d.Sub(name)
 	if err == nil {
-		defer sub.Close()
 		var names []string
 		names, err = sub.Names()
 		for _, child := range names {
 			err = errors.Join(err, sub.RemoveAll(child))
 		}
+		sub.Close() // Windows does not remove a folder that is open
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -65,6 +66,9 @@ var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // Names lists d, sorted. It works once for each time that d is opened.
 func (d *Dir) Names() ([]string, error) {
+	if runtime.GOOS == "darwin" { // where each call of ReadDirent reads the folder from its start
+		return readNames(d.Open("."))
+	}
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	var names []string
@@ -149,8 +153,8 @@ func (d *Dir) Mkdir(name string) error {
 	return call("mkdir", name, func() error { return unix.Mkdirat(d.fd, name, 0o700) })
 }
 
-// Symlink makes a link.
-func (d *Dir) Symlink(target, name string) error {
+// Symlink makes a link. Only Windows has more than one sort.
+func (d *Dir) Symlink(target, name string, _ uint32) error {
 	return call("symlink", name, func() error { return unix.Symlinkat(target, d.fd, name) })
 }
 
@@ -172,7 +176,10 @@ func (d *Dir) Replace(from, to string) error {
 func (d *Dir) Rename(from, to string) error {
 	err := call("rename", to, func() error { return renameNoReplace(d.fd, from, to) })
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) { // not every file system can
-		return renameIfAbsent(d, from, to)
+		if _, err := d.Lstat(to); err == nil {
+			return &fs.PathError{Op: "rename", Path: to, Err: fs.ErrExist}
+		}
+		return d.Replace(from, to)
 	}
 	return err
 }

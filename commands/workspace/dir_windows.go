@@ -1,17 +1,18 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unsafe"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 
 	"wakebook/events"
+	"wakebook/journal/disk"
 )
 
 // Dir is an open folder. Its methods take one name, never a path, and do not
@@ -31,23 +32,31 @@ func Gone(err error) bool {
 
 const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 
+func pathError(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// openHandle opens a file or folder, or a link itself.
 func openHandle(path string, access, share uint32) (windows.Handle, error) {
+	return createFile(path, access, share, windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT)
+}
+
+func createFile(path string, access, share, flags uint32) (h windows.Handle, err error) {
 	name, err := windows.UTF16PtrFromString(path)
-	if err != nil {
-		return 0, &fs.PathError{Op: "open", Path: path, Err: err}
+	if err == nil {
+		h, err = windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, flags, 0)
 	}
-	h, err := windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
-		windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
-	if err != nil {
-		return 0, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	return h, nil
+	return h, pathError("open", path, err)
 }
 
 // OpenDir opens the folder at an absolute path.
 func OpenDir(path string) (*Dir, error) {
 	// The extended form allows long paths, and names that end in a dot or space.
 	if !strings.HasPrefix(path, `\\?\`) {
+		path = filepath.Clean(path) // that form takes a slash or ".." as part of a name
 		if share, ok := strings.CutPrefix(path, `\\`); ok {
 			path = `UNC\` + share
 		}
@@ -59,7 +68,7 @@ func OpenDir(path string) (*Dir, error) {
 	}
 	if info, err := handleInfo(h); err != nil || info.Kind != events.Dir {
 		_ = windows.CloseHandle(h)
-		return nil, &fs.PathError{Op: "open", Path: path, Err: errors.Join(err, windows.ERROR_DIRECTORY)}
+		return nil, pathError("open", path, cmp.Or(err, error(windows.ERROR_DIRECTORY)))
 	}
 	return &Dir{path: path, handle: h}, nil
 }
@@ -68,7 +77,7 @@ func (d *Dir) join(name string) string {
 	if name == "." {
 		return d.path
 	}
-	if strings.ContainsAny(name, `\:`) {
+	if strings.ContainsAny(name, `\/:`) || name == ".." {
 		name = "<" // not a valid name, rather than a way out of the folder
 	}
 	return strings.TrimSuffix(d.path, `\`) + `\` + name
@@ -81,50 +90,7 @@ func (d *Dir) Sub(name string) (*Dir, error) { return OpenDir(d.join(name)) }
 func (d *Dir) Close() { _ = windows.CloseHandle(d.handle) }
 
 // Names lists d, sorted.
-func (d *Dir) Names() ([]string, error) {
-	f, err := os.Open(d.path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	names, err := f.Readdirnames(-1)
-	slices.Sort(names)
-	return names, err
-}
-
-func handleInfo(h windows.Handle) (Info, error) {
-	var file windows.ByHandleFileInformation
-	var basic struct { // FILE_BASIC_INFO
-		created, read, written, changed windows.Filetime
-		attributes, _                   uint32
-	}
-	var tag struct{ attributes, reparse uint32 } // FILE_ATTRIBUTE_TAG_INFO
-	err := errors.Join(
-		windows.GetFileInformationByHandle(h, &file),
-		windows.GetFileInformationByHandleEx(h, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic))),
-	)
-	if err == nil && file.FileAttributes&windows.FILE_ATTRIBUTE_REPARSE_POINT != 0 {
-		err = windows.GetFileInformationByHandleEx(h, windows.FileAttributeTagInfo, (*byte)(unsafe.Pointer(&tag)), uint32(unsafe.Sizeof(tag)))
-	}
-	info := Info{
-		Kind: events.File, Mode: 0o666,
-		Size:  int64(file.FileSizeHigh)<<32 | int64(file.FileSizeLow),
-		Mtime: basic.written.Nanoseconds(), Ctime: basic.changed.Nanoseconds(),
-		Inode: uint64(file.FileIndexHigh)<<32 | uint64(file.FileIndexLow), Device: uint64(file.VolumeSerialNumber),
-	}
-	if basic.changed == (windows.Filetime{}) { // FAT keeps no such time
-		info.Ctime = info.Mtime
-	}
-	switch {
-	case tag.reparse == windows.IO_REPARSE_TAG_SYMLINK || tag.reparse == windows.IO_REPARSE_TAG_MOUNT_POINT:
-		info.Kind = events.Link
-	case file.FileAttributes&windows.FILE_ATTRIBUTE_DIRECTORY != 0:
-		info.Kind, info.Mode = events.Dir, 0o777
-	case file.FileAttributes&windows.FILE_ATTRIBUTE_READONLY != 0:
-		info.Mode = 0o444
-	}
-	return info, err
-}
+func (d *Dir) Names() ([]string, error) { return readNames(os.Open(d.path)) }
 
 // Lstat describes a name in d, or with "." d itself.
 func (d *Dir) Lstat(name string) (Info, error) {
@@ -141,11 +107,15 @@ func FileInfo(f *os.File) (Info, error) { return handleInfo(windows.Handle(f.Fd(
 
 // Open opens a file for reading, without keeping anyone from deleting it.
 func (d *Dir) Open(name string) (*os.File, error) {
-	h, err := openHandle(d.join(name), windows.GENERIC_READ, shareAll)
+	path := d.join(name)
+	h, err := openHandle(path, windows.GENERIC_READ, shareAll)
+	if err == nil {
+		h, err = throughFilter(h, path)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return os.NewFile(uintptr(h), d.join(name)), nil
+	return os.NewFile(uintptr(h), path), nil
 }
 
 // Create makes a file that did not exist.
@@ -162,24 +132,77 @@ func (d *Dir) Readlink(name string) (string, error) {
 // Mkdir makes a folder.
 func (d *Dir) Mkdir(name string) error { return os.Mkdir(d.join(name), 0o700) }
 
-// Symlink makes a link.
-func (d *Dir) Symlink(target, name string) error { return os.Symlink(target, d.join(name)) }
+// Symlink makes a link of the sort that Info.Link gave. Its target need not exist yet.
+func (d *Dir) Symlink(target, name string, sort uint32) error {
+	err := makeLink(filepath.FromSlash(target), d.join(name), sort)
+	if errors.Is(err, windows.ERROR_PRIVILEGE_NOT_HELD) {
+		err = errors.New("making a symbolic link needs Developer Mode or an administrator's rights")
+	}
+	return pathError("symlink", name, err)
+}
 
 // Remove removes a file or link, or else an empty folder.
-func (d *Dir) Remove(name string, _ bool) error { return os.Remove(d.join(name)) }
+func (d *Dir) Remove(name string, isDir bool) error {
+	path, err := windows.UTF16PtrFromString(d.join(name))
+	if err != nil {
+		return pathError("remove", name, err)
+	}
+	info, err := d.Lstat(name)
+	remove := windows.DeleteFile
+	switch {
+	case err != nil:
+		return err
+	case isDir && info.Kind != events.Dir:
+		return pathError("remove", name, windows.ERROR_DIRECTORY)
+	case !isDir && info.Kind == events.Dir:
+		return pathError("remove", name, syscall.EISDIR)
+	case isDir || info.Link != 0:
+		remove = windows.RemoveDirectory
+	}
+	return pathError("remove", name, unprotected(path, func() error {
+		return disk.Patiently(func() error { return remove(path) })
+	}))
+}
+
+// unprotected removes or replaces a path, which being read-only would prevent. If that fails, it stays read-only.
+func unprotected(path *uint16, step func() error) error {
+	was, err := windows.GetFileAttributes(path)
+	if err != nil || was&windows.FILE_ATTRIBUTE_READONLY == 0 {
+		return step()
+	}
+	_ = windows.SetFileAttributes(path, was&^windows.FILE_ATTRIBUTE_READONLY|windows.FILE_ATTRIBUTE_NORMAL) // or else the step says why
+	if err = step(); err != nil {
+		_ = windows.SetFileAttributes(path, was)
+	}
+	return err
+}
 
 // Replace renames from to a name that may exist.
 func (d *Dir) Replace(from, to string) error {
-	if info, err := d.Lstat(to); err == nil && info.Kind == events.File && info.Mode&0o200 == 0 {
-		_ = d.Chmod(to, 0o666) // a read-only file cannot be replaced
-	} else if err == nil && info.Kind == events.Link {
-		_ = d.Remove(to, false) // nor can a link to a folder
+	path, err := windows.UTF16PtrFromString(d.join(to))
+	if err != nil {
+		return pathError("rename", to, err)
 	}
-	return os.Rename(d.join(from), d.join(to))
+	if info, _ := d.Lstat(to); info.Link != 0 { // nothing can be renamed over a link to a folder
+		if _, err := d.Lstat(from); err != nil {
+			return err
+		}
+		if err := d.Remove(to, false); err != nil {
+			return err
+		}
+	}
+	return unprotected(path, func() error { return disk.Rename(d.join(from), d.join(to)) })
 }
 
 // Rename renames from to a name that must not exist.
-func (d *Dir) Rename(from, to string) error { return renameIfAbsent(d, from, to) }
+func (d *Dir) Rename(from, to string) error {
+	old, oldErr := windows.UTF16PtrFromString(d.join(from))
+	path, err := windows.UTF16PtrFromString(d.join(to))
+	if err = cmp.Or(oldErr, err); err == nil {
+		err = disk.Patiently(func() error { return windows.MoveFileEx(old, path, 0) })
+	}
+	return pathError("rename", to, err)
+}
 
 // SetMode makes an open file read-only or not, which is all that a mode means here.
 func SetMode(f *os.File, mode uint32) error { return f.Chmod(fs.FileMode(mode).Perm()) }
@@ -203,8 +226,8 @@ func (d *Dir) SetMtime(name string, mtime int64) error {
 	return os.NewSyscallError("SetFileTime", windows.SetFileTime(h, nil, nil, &t))
 }
 
-// Sync does nothing: Windows cannot sync a folder.
-func (d *Dir) Sync() error { return nil }
+// Sync makes the names in d durable, where Windows will.
+func (d *Dir) Sync() error { return disk.SyncDir(d.path) }
 
 // StampsFolders reports whether a folder's times show that its names are unchanged. Here they are not relied on.
 func (d *Dir) StampsFolders() bool { return false }

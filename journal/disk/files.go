@@ -28,7 +28,7 @@ func Replace(path string, write func(io.Writer) error) error {
 			return err
 		}
 		return f.Sync()
-	}, os.Rename)
+	}, Rename)
 	if err != nil {
 		return err
 	}
@@ -104,6 +104,17 @@ func MakeDir(path string) error {
 		return err
 	}
 	return SyncDir(filepath.Dir(path))
+}
+
+// ReadFile is os.ReadFile for a file that another process may replace or remove meanwhile, which on Windows that would prevent.
+func ReadFile(path string) ([]byte, error) {
+	f, err := Open(path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, _, err := ReadFrom(f, 0)
+	return data, err
 }
 
 // ReadFrom returns the bytes of f from offset to its present end, and its size.

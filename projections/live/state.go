@@ -9,7 +9,6 @@ package live
 import (
 	"encoding/binary"
 	"errors"
-	"os"
 
 	"wakebook/events"
 	"wakebook/journal"
@@ -43,7 +42,7 @@ func New(j *journal.Journal) *State { return &State{j: j} }
 // Load returns the state as of the end of the journal.
 func Load(j *journal.Journal) (*State, error) {
 	s := New(j)
-	if data, err := os.ReadFile(s.path()); err == nil && !s.decode(data) {
+	if data, err := disk.ReadFile(s.path()); err == nil && !s.decode(data) {
 		s = New(j)
 	}
 	return s, s.Refresh()
