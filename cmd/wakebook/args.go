@@ -62,14 +62,15 @@ func (c *context) arrange(app *cli.App, args []string) ([]string, error) {
 	given := map[string]string{}
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
+		if len(verbs) == 0 && (arg == "--version" || arg == "-v") {
+			arg = "version"
+		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		switch {
 		case arg == "--":
 			rest, i = append(rest, args[i+1:]...), len(args)
 		case arg == "help" && len(choices) > 0, arg == "-h", arg == "--help":
 			flags = append(flags, "--help")
-		case len(verbs) == 0 && (arg == "version" || arg == "--version" || arg == "-v"):
-			return []string{"--version"}, nil
 		case len(arg) > 1 && arg[0] == '-':
 			at := slices.IndexFunc(known, func(f cli.Flag) bool { return f.Names()[0] == name })
 			if flags = append(flags, arg); at < 0 {

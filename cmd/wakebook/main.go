@@ -4,7 +4,6 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 )
@@ -27,7 +26,6 @@ func execute(args []string) int {
 		Usage:       "record, guard and undo what coding agents do in a workspace",
 		UsageText:   "wakebook VERB [options] [arguments]",
 		Description: "Start with \"wakebook demo\".\n\nExit codes: 0 done; 1 could not run; 2 wrong usage; 3 damage or tampering found;\n4 refused, or only partly done.",
-		Version:     version(),
 		Commands: []*cli.Command{
 			demoVerb(c), initVerb(c), doctorVerb(c), hookVerb(c), runVerb(c), captureVerb(c), dshBundleVerb(c), mcpVerb(c), toolVerb(c),
 			statusVerb(c), logVerb(c), auditVerb(c), receiptsVerb(c),
@@ -36,6 +34,7 @@ func execute(args []string) int {
 			sealVerb(c), verifyVerb(c), exportVerb(c), importVerb(c), rebuildVerb(c),
 			gcVerb(c), forgetVerb(c), teamVerb(c), backupVerb(c),
 			serveVerb(c), settingsVerb(c), timelineVerb(c), workspacesVerb(c),
+			versionVerb(c), completionVerb(c), completeVerb(c),
 		},
 		HideHelpCommand:           true,
 		DisableSliceFlagSeparator: true,
@@ -46,11 +45,4 @@ func execute(args []string) int {
 		err = app.Run(append([]string{app.Name}, args...))
 	}
 	return c.finish(err)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -57,6 +57,8 @@ func thisBuild() buildJSON {
 	return build
 }
 
+func version() string { return thisBuild().Version }
+
 func versionVerb(c *context) *cli.Command {
 	return c.verb(&cli.Command{Name: "version", Usage: "print the version, and those of the formats that it writes"}, 0, 0, func(*cli.Context) error {
 		build := thisBuild()
