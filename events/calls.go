@@ -26,9 +26,11 @@ var Decisions = [...]string{Allowed, Reported, ApprovalRequested, ApprovedDispat
 
 // CallJudged is recorded before a call runs, with the verdict on it.
 type CallJudged struct {
+	// Row is an imported row's identity. It is first so that the rest, which often repeats, compresses as one run.
+	Row string `msgpack:"row,omitempty"`
+
 	Decision string   `msgpack:"decision"`
 	Findings []string `msgpack:"findings,omitempty"` // rule IDs
-	Row      string   `msgpack:"row,omitempty"`      // an imported row's identity
 	Untimed  bool     `msgpack:"untimed,omitempty"`  // an imported row had no usable time
 
 	Tool        string   `msgpack:"tool,omitempty"`

@@ -10,19 +10,16 @@ import (
 	"math"
 	"os"
 	"slices"
-	"sync"
+	"sort"
 
 	"github.com/klauspost/compress/zstd"
 
-	"wakebook/events"
 	"wakebook/journal/disk"
 )
 
-// A closed segment is a valid zstd file that expands to the open one. Its index
-// is a skippable frame at the end: the entries, their count, and a checksum.
+// A closed segment is a valid zstd file: its blocks, and then its index
+// in a skippable frame, which has the entries, their count, and a checksum.
 const (
-	blockTarget    = 256 << 10
-	maxBlock       = blockTarget + frameHeader + events.MaxRecord
 	skippableMagic = 0x184D2A57
 	indexEntrySize = 16
 	maxSalvage     = 256 << 20
@@ -35,15 +32,6 @@ type block struct {
 	rawSize, size     int64
 	rawOffset, offset int64 // sums of the sizes before it
 }
-
-var blockDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderMaxMemory(8<<20))
-})
-
-var blockEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
-})
 
 // CloseSegments seals the journal and compresses every full segment. If
 // another process is at it, that one is left to it.
@@ -104,25 +92,21 @@ func (j *Journal) removeOpen(first uint64) error {
 }
 
 func writeClosed(w io.Writer, data []byte, records []Record) error {
-	enc, err := blockEncoder()
-	if err != nil {
-		return err
-	}
-	dec, err := blockDecoder()
-	if err != nil {
-		return err
-	}
-	var out, index []byte
-	back := make([]byte, 0, blockTarget+blockTarget/8)
+	var index []byte
+	back := spareMemory.Get().(*blockMemory)
+	defer spareMemory.Put(back)
 	for len(records) > 0 {
 		head, n := records[0], 1
 		for n < len(records) && records[n].Offset-head.Offset < blockTarget {
 			n++
 		}
 		raw := data[head.Offset:records[n-1].end()]
-		out = enc.EncodeAll(raw, out[:0])
+		out, err := pack(raw)
+		if err != nil {
+			return err
+		}
 		// This is about to be the only copy.
-		if back, err = dec.DecodeAll(out, back[:0]); err != nil || !bytes.Equal(back, raw) {
+		if back.unpack(out, 0, 0) != nil || !bytes.Equal(back.raw, raw) {
 			return fmt.Errorf("the block from event %d does not expand to what was compressed", head.Seq)
 		}
 		if _, err := w.Write(out); err != nil {
@@ -176,7 +160,7 @@ func readIndex(f *os.File) ([]block, error) {
 	var next block
 	for data = data[8 : len(data)-4]; len(data) > 0; data = data[indexEntrySize:] {
 		next.firstSeq, next.rawSize, next.size = le.Uint64(data), int64(le.Uint32(data[8:])), int64(le.Uint32(data[12:]))
-		if next.rawSize > maxBlock || next.size > 2*maxBlock {
+		if next.rawSize > maxBlock || next.size > maxPacked {
 			return nil, errBadIndex
 		}
 		blocks = append(blocks, next)
@@ -189,36 +173,22 @@ func readIndex(f *os.File) ([]block, error) {
 	return blocks, nil
 }
 
-// blockMemory is what a block is expanded into. A scan hands it on from block to
-// block; the garbage would otherwise keep the collector running throughout.
-type blockMemory struct {
-	packed, raw []byte
-	records     []Record
-}
-
-var spareMemory = sync.Pool{New: func() any { return new(blockMemory) }}
-
 // read expands b and returns its frames from offset skipTo of the segment.
 func (b block) read(f *os.File, segment uint64, skipTo int64) piece {
-	dec, err := blockDecoder()
-	if err != nil {
-		return piece{err: err}
-	}
 	m := spareMemory.Get().(*blockMemory)
 	m.packed = slices.Grow(m.packed[:0], int(b.size))[:b.size]
 	if _, err := f.ReadAt(m.packed, b.offset); err != nil {
 		return piece{err: err}
 	}
 	// Spare room lets the decoder take its fast path.
-	m.raw, err = dec.DecodeAll(m.packed, slices.Grow(m.raw[:0], int(b.rawSize)+64))
-	if err != nil || int64(len(m.raw)) != b.rawSize {
+	m.arranged, m.raw = slices.Grow(m.arranged[:0], int(b.rawSize)+64), slices.Grow(m.raw[:0], int(b.rawSize))
+	if m.unpack(m.packed, segment, b.rawOffset) != nil || int64(len(m.raw)) != b.rawSize {
 		return piece{broken: fmt.Sprintf("the compressed block at byte %d is damaged", b.offset)}
 	}
-	skip := min(max(skipTo-b.rawOffset, 0), b.rawSize)
-	p := piece{frames: frames{records: m.records[:0]}, memory: m}
-	p.split(m.raw[skip:], segment, b.rawOffset+skip, allDurable)
-	m.records = p.records
-	if skip == 0 && len(p.records) > 0 && p.records[0].Seq != b.firstSeq {
+	skip := sort.Search(len(m.records), func(i int) bool { return m.records[i].Offset >= skipTo })
+	p := piece{frames: frames{records: m.records[skip:]}, memory: m}
+	p.bad = slices.DeleteFunc(m.bad, func(s span) bool { return s.from < skipTo })
+	if len(m.records) > 0 && m.records[0].Seq != b.firstSeq {
 		p.broken = errBadIndex.Error()
 	}
 	return p
@@ -226,12 +196,30 @@ func (b block) read(f *os.File, segment uint64, skipTo int64) piece {
 
 // salvage reads as much as it can of a closed segment that has lost its index.
 func salvage(f *os.File, segment uint64, skipTo int64) piece {
-	dec, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, math.MaxInt64)), zstd.WithDecoderMaxMemory(8<<20))
-	if err != nil {
+	raw, err := expand(f)
+	if err != nil && !errors.Is(err, errBadBlock) {
 		return piece{err: err}
 	}
-	defer dec.Close()
-	raw, _ := io.ReadAll(io.LimitReader(dec, maxSalvage))
 	skip := min(skipTo, int64(len(raw)))
 	return piece{frames: splitFrames(raw[skip:], segment, skip, allDurable), broken: errBadIndex.Error()}
+}
+
+// expand returns the open form of a closed segment, without using its index. With errBadBlock, it returns what comes before the damage.
+func expand(f *os.File) (raw []byte, err error) {
+	dec, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, math.MaxInt64)), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(8<<20))
+	if err != nil {
+		return nil, err
+	}
+	defer dec.Close()
+	arranged, failure := io.ReadAll(io.LimitReader(dec, maxSalvage))
+	var m blockMemory
+	for ok := true; len(arranged) > 0; raw = append(raw, m.raw...) {
+		if arranged, ok = m.restore(arranged); !ok || len(raw) > maxSalvage {
+			return raw, errBadBlock
+		}
+	}
+	if failure != nil {
+		return raw, fmt.Errorf("%w: %w", errBadBlock, failure)
+	}
+	return raw, nil
 }

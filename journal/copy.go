@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,8 +9,6 @@ import (
 	"math"
 	"os"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
 
 	"wakebook/events"
 	"wakebook/journal/disk"
@@ -81,12 +80,11 @@ func (j *Journal) copySegment(s segment, length int64, add FileAdder) error {
 	defer f.Close()
 	src := io.Reader(f)
 	if !s.open && length != wholeFile { // only the open form can be cut
-		frames, err := zstd.NewReader(f, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(8<<20))
-		if err != nil {
-			return err
+		frames, err := expand(f)
+		if err != nil && int64(len(frames)) < length {
+			return fmt.Errorf("read %s: %w", f.Name(), err)
 		}
-		defer frames.Close()
-		src, ext = frames, openExt
+		src, ext = bytes.NewReader(frames), openExt
 	}
 	return add("journal/"+segmentName(s.first, ext), copyOf(src, length))
 }

@@ -6,9 +6,9 @@
 //
 //	length uint32 | CRC-32 of the record uint32 | record
 //
-// A full segment is closed into NNN.zst: the same bytes in zstd blocks, then an
-// index. The file "head" says how much of the newest segment is known to be on
-// disk; bad bytes beyond that mark are a torn write, and before it are damage.
+// A full segment is closed into NNN.zst: the same frames in compressed blocks (see
+// block.go), then an index. The file "head" says how much of the newest segment is
+// known to be on disk; bad bytes beyond that mark are a torn write, and before it are damage.
 //
 // docs/format.md is the full description.
 package journal

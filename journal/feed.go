@@ -24,7 +24,7 @@ var ErrDiverged = errors.New("history was rewritten")
 // A Parcel carries the events from First to Last to a mirror. Those that damage has destroyed are left out.
 type Parcel struct {
 	First, Last uint64
-	Block       []byte // their frames, as one zstd frame
+	Block       []byte // their frames
 	// Seal is a checkpoint of size Last. It is empty from the loss of a sealed event
 	// up to the journal's next seal, which comes with the Edge of its tree.
 	Seal string

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
@@ -70,6 +71,39 @@ func (r secondReader) frames(data []byte) (records [][]byte) {
 	return records
 }
 
+func (r secondReader) block(expanded []byte) (records [][]byte) {
+	in := bytes.NewBuffer(expanded)
+	count, size := value(binary.ReadUvarint(in)), value(binary.ReadUvarint(in))
+	ids := slices.Collect(slices.Chunk(in.Next(16*int(count)), 16))
+	steps := bytes.NewBuffer(in.Next(int(size)))
+	var seq, time uint64
+	for i, id := range ids {
+		if i > 0 {
+			subtle.XORBytes(id, id, ids[i-1])
+		}
+		var record []byte
+		if step := value(binary.ReadUvarint(steps)); step != 0 {
+			seq, time = seq+step, time+uint64(value(binary.ReadVarint(steps)))
+			be := binary.BigEndian
+			record = slices.Concat([]byte{0x9c, 0xcf}, be.AppendUint64(nil, seq), []byte{0xc4, 0x10}, id, []byte{0xcf}, be.AppendUint64(nil, time))
+		}
+		for code := byte(1); code != 0; {
+			text := value(in.ReadBytes(0xc1))
+			switch record, code = append(record, text[:len(text)-1]...), in.Next(1)[0]; code {
+			case 1:
+				record = append(record, 0xc1)
+			case 2:
+				record = fmt.Appendf(record, "\xd9\x24%x-%x-%x-%x-%x", in.Next(4), in.Next(2), in.Next(2), in.Next(2), in.Next(6))
+			case 3:
+				record = append(record, ids[i-int(in.Next(1)[0])]...)
+			}
+		}
+		records = append(records, record)
+	}
+	r.equal("what is left of a block", in.Len()+steps.Len(), 0)
+	return records
+}
+
 func (r secondReader) array(record []byte) (values []any) {
 	r.equal("decoding", msgpack.Unmarshal(record, &values), nil)
 	return values
@@ -91,8 +125,11 @@ func (r secondReader) records() (records [][]byte) {
 		for entry := range slices.Chunk(index[8:8+16*count], 16) {
 			raw, packed := le.Uint32(entry[8:]), le.Uint32(entry[12:])
 			r.equal("a block's first event", le.Uint64(entry), uint64(len(records)+1))
-			r.equal("a block", value(r.zstd.DecodeAll(data[:packed], nil)), whole[:raw])
-			records, data, whole = append(records, r.frames(whole[:raw])...), data[packed:], whole[raw:]
+			expanded := value(r.zstd.DecodeAll(data[:packed], nil))
+			r.equal("a block", expanded, whole[:len(expanded)])
+			held := r.block(expanded)
+			r.equal("the size of a block's frames", 8*len(held)+len(bytes.Join(held, nil)), int(raw))
+			records, data, whole = append(records, held...), data[packed:], whole[len(expanded):]
 		}
 	}
 	r.equal("the head's last event", le.Uint64(r.checked(r.file("journal/head")[:28])[16:]), uint64(len(records)))
@@ -182,11 +219,13 @@ func TestSecondReader(t *testing.T) {
 		point.List = append(point.List, events.Entry{Path: path, State: events.State{Kind: events.File, Hash: c.Hash, Secret: c.Secret}})
 	}
 	r.equal("commit", pack.Commit(), nil)
-	origin := events.Origin{Workspace: "w", Host: "h", Session: "s", Subagent: "a", Call: "c"}
+	const session = "6f1d3c52-8a47-4be0-9c15-27e4d0b9a8c1"
+	origin := events.Origin{Workspace: "w", Host: "h", Session: session, Subagent: "a", Call: "c"}
 	var written []*events.Event
 	for range 50 { // enough to close a segment
 		written = append(written, events.New(origin, events.CallJudged{Command: strings.Repeat("x", 100_000)}))
 	}
+	written[1].Cause, written[1].Data, written[4].Time = written[0].ID, events.Marshal(events.CallJudged{Command: "\xc1"}), 5
 	written = append(written, events.New(origin, point).CausedBy(written[0].ID))
 	for _, e := range written {
 		r.equal("append", j.Append(e), nil)
@@ -200,7 +239,7 @@ func TestSecondReader(t *testing.T) {
 		if !e.Cause.IsZero() {
 			cause = e.Cause[:]
 		}
-		want := []any{i + 1, e.ID[:], e.Time, e.Type, 1, "w", "h", "s", "a", "c", cause}
+		want := []any{i + 1, e.ID[:], e.Time, e.Type, 1, "w", "h", session, "a", "c", cause}
 		r.equal("an envelope", fmt.Sprint(r.array(records[i])[:11]), fmt.Sprint(want))
 	}
 	got := map[string][]byte{}

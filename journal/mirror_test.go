@@ -279,16 +279,21 @@ func TestAFeedSignsNoRecordThatWasChangedUnderItsSeal(t *testing.T) {
 
 func FuzzParcel(f *testing.F) {
 	parcels, key := parcelsAfter(filled(f, 3, 0), 0)
-	frames := must(must(blockDecoder()).DecodeAll(parcels[0].Block, nil))
-	f.Add(frames, uint64(1), uint64(3), true)
-	f.Add(frames, uint64(1), uint64(3), false)
+	var sent blockMemory
+	if err := sent.unpack(parcels[0].Block, 0, 0); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(bytes.Clone(sent.arranged), uint64(1), uint64(3), true)
+	f.Add(bytes.Clone(sent.arranged), uint64(1), uint64(3), false)
 	f.Fuzz(func(t *testing.T, data []byte, first, last uint64, sealed bool) {
-		p := Parcel{First: first, Last: last, Block: must(pack(data))}
+		p := Parcel{First: first, Last: last, Block: must(blockEncoder()).EncodeAll(data, nil)}
+		var got blockMemory
+		_ = got.unpack(p.Block, 0, 0) // if it fails, so must Add
 		if sealed {
 			p.Seal = parcels[0].Seal
 		}
 		m := &Mirror{Key: key, j: &Journal{segmentLimit: 1 << 40}}
-		if _, err := m.Add(&p); err == nil && (m.Size() != last || sealed && !bytes.Equal(data, frames)) {
+		if _, err := m.Add(&p); err == nil && (m.Size() != last || sealed && !bytes.Equal(got.raw, sent.raw)) {
 			t.Fatalf("took events %d to %d from %x", first, last, data)
 		}
 	})

@@ -19,14 +19,6 @@ func appendFrame(frames []byte, r *Record) []byte {
 	return append(le.AppendUint32(le.AppendUint32(frames, uint32(len(r.Bytes))), r.Sum), r.Bytes...)
 }
 
-func pack(frames []byte) ([]byte, error) {
-	enc, err := blockEncoder()
-	if err != nil || len(frames) == 0 {
-		return nil, err
-	}
-	return enc.EncodeAll(frames, make([]byte, 0, len(frames)/3)), nil
-}
-
 // open expands p into m, and checks its form. It returns its seal, which is zero if it has none.
 func (p *Parcel) open(m *blockMemory, key string) (seal Seal, err error) {
 	bad := func(why string) (Seal, error) { return Seal{}, fmt.Errorf("%w: %s", ErrBadParcel, why) }
@@ -38,17 +30,11 @@ func (p *Parcel) open(m *blockMemory, key string) (seal Seal, err error) {
 			return bad("its seal is not the machine's seal of its last event")
 		}
 	}
-	dec, err := blockDecoder()
-	if err != nil {
-		return seal, err
-	}
-	if m.raw, err = dec.DecodeAll(p.Block, m.raw[:0]); err != nil || len(m.raw) > maxBlock || len(p.Block) > 2*maxBlock {
+	if len(p.Block) > maxPacked || m.unpack(p.Block, 0, 0) != nil {
 		return bad("its block cannot be expanded")
 	}
-	found := frames{records: m.records[:0]}
-	found.split(m.raw, 0, 0, 0)
-	if m.records = found.records; found.torn != (span{}) {
-		return bad("a record fails its checksum")
+	if len(m.bad) > 0 {
+		return bad("a frame holds no record")
 	}
 	var e events.Event
 	last := p.First - 1
