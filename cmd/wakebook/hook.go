@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -56,49 +58,44 @@ const payloadPatience = 5 * time.Second
 func hook(host receipts.Host, root, config string) {
 	paceCollector()
 	rec := &record.Recorder{Workspace: root, Config: config, Detach: detach, Collect: collect, BackUp: backUp, Maintain: hygieneDetach}
-	reports, done := make(chan *receipts.Report, 1), make(chan struct{})
-	go func() {
-		defer close(done)
-		defer func() {
-			if why := recover(); why != nil {
-				rec.Failed(fmt.Errorf("internal error: %v", why))
-			}
-		}()
-		payload, err := receipts.ReadPayload(os.Stdin)
-		var report *receipts.Report
-		if err == nil {
-			report, err = host.Parse(payload, os.Getenv)
+	var known atomic.Pointer[receipts.Report]
+	answer := sync.OnceFunc(func() {
+		answer := rec.Answer()
+		_, _ = os.Stdout.Write(host.Reply(known.Load(), answer)) // nobody is left to tell
+		for _, notice := range answer.Notices {
+			fmt.Fprintln(os.Stderr, ui.EscapeLines(notice))
 		}
-		if err != nil {
-			rec.Reject(host, err)
-			return
+	})
+	// The work stays on this goroutine: on a busy machine, each hand-over to another thread waits for a core.
+	watchdog := time.AfterFunc(payloadPatience, func() {
+		if report := known.Load(); report == nil {
+			rec.Failed(fmt.Errorf("no whole payload came on standard input within %s", payloadPatience))
+		} else {
+			rec.Failed(fmt.Errorf("the %s hook gave up after %s, to answer before the host stops waiting", report.Event, record.Patience(report)))
 		}
-		reports <- report
-		rec.Hook(report)
+		answer()
+		os.Exit(0)
+	})
+	defer func() {
+		watchdog.Stop()
+		if why := recover(); why != nil {
+			rec.Failed(fmt.Errorf("internal error: %v", why))
+		}
+		answer()
 	}()
 
+	payload, err := receipts.ReadPayload(os.Stdin)
 	var report *receipts.Report
-	patience := payloadPatience
-	for timer, waiting := time.NewTimer(patience), true; waiting; {
-		select {
-		case report = <-reports:
-			patience = record.Patience(report)
-			timer.Reset(patience)
-		case <-done:
-			waiting = len(reports) > 0
-		case <-timer.C:
-			if waiting = false; report == nil {
-				rec.Failed(fmt.Errorf("no whole payload came on standard input within %s", patience))
-			} else {
-				rec.Failed(fmt.Errorf("the %s hook gave up after %s, to answer before the host stops waiting", report.Event, patience))
-			}
-		}
+	if err == nil {
+		report, err = host.Parse(payload, os.Getenv)
 	}
-	answer := rec.Answer()
-	_, _ = os.Stdout.Write(host.Reply(report, answer)) // nobody is left to tell
-	for _, notice := range answer.Notices {
-		fmt.Fprintln(os.Stderr, ui.EscapeLines(notice))
+	if err != nil {
+		rec.Reject(host, err)
+		return
 	}
+	known.Store(report)
+	watchdog.Reset(record.Patience(report))
+	rec.Hook(report)
 }
 
 // detach starts a process that outlives the hook and finishes capturing root.

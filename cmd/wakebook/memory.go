@@ -5,6 +5,20 @@ import (
 	"runtime/debug"
 )
 
+// A stack starts small, and each doubling looks up every frame in the binary's
+// tables, whose pages then have to be mapped. Growing it once, while it is shallow, is cheaper.
+func init() { growStack(false) }
+
+// growStack has a large frame, which it never touches.
+//
+//go:noinline
+func growStack(touch bool) {
+	if touch {
+		var frame [96 << 10]byte
+		runtime.KeepAlive(&frame)
+	}
+}
+
 // paceCollector lets the heap outgrow what is alive by a fixed amount rather than
 // in proportion. Most hooks then end before they need a collection, and the trees
 // of a huge workspace do not cost twice their size. A memory limit would instead
