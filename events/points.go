@@ -235,10 +235,3 @@ func (RestoreListed) EventType() Type   { return TypeRestoreListed }
 func (RestoreStarted) EventType() Type  { return TypeRestoreStarted }
 func (RestoreStaged) EventType() Type   { return TypeRestoreStaged }
 func (RestoreFinished) EventType() Type { return TypeRestoreFinished }
-
-// EntriesOf returns the entries that a point.taken or point.listed event carries.
-func EntriesOf(e *Event) ([]Entry, bool) {
-	var part PointListed
-	ok := (e.Is(TypePointTaken) || e.Is(TypePointListed)) && Unmarshal(e.Data, &part) == nil
-	return part.Entries, ok
-}

@@ -106,7 +106,9 @@ func when[P events.Payload](e *events.Event, do func(*P)) bool {
 func (h *history) fold(e *events.Event) bool {
 	switch e.Type {
 	case events.TypePointListed:
-		return when(e, func(p *events.PointListed) { h.addPart(e.Seq, p.Entries) })
+		entries, ok := events.EntriesOf(e)
+		h.addPart(e.Seq, entries)
+		return ok
 	case events.TypeRestoreListed:
 		return when(e, func(p *events.RestoreListed) { h.addPart(e.Seq, p.Entries) })
 	case events.TypePointTaken:
