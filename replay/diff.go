@@ -45,9 +45,9 @@ func Compare(from, to *listing.Node, scope *listing.Scope) (found []Difference) 
 		if scope.All() {
 			found = add(found, path, states[0], states[1])
 		}
-		listing.Pair(a.Children(), b.Children(), func(name string, a, b *listing.Node) {
-			if part := scope.Child(name); part != nil && (!hidden || a != nil && b != nil) {
-				walk(listing.Join(path, name), a, b, part)
+		listing.Pair(a, b, scope, func(name string, a, b *listing.Node) {
+			if !hidden || a != nil && b != nil {
+				walk(listing.Join(path, name), a, b, scope.Child(name))
 			}
 		})
 	}

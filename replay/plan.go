@@ -149,10 +149,8 @@ func (p *Plan) clear(path string, now, then *listing.Node) {
 
 func (p *Plan) contents(dir string, now, then *listing.Node, scope *listing.Scope) {
 	partial := then != nil && !then.Held()
-	listing.Pair(now.Children(), then.Children(), func(name string, a, b *listing.Node) {
-		part := scope.Child(name)
+	listing.Pair(now, then, scope, func(name string, a, b *listing.Node) {
 		switch path := listing.Join(dir, name); {
-		case part == nil:
 		case p.except.Covers(path):
 			p.Skipped = append(p.Skipped, Left{Path: events.Text(path), Reason: "excluded"})
 		case b == nil && partial:
@@ -162,7 +160,7 @@ func (p *Plan) contents(dir string, now, then *listing.Node, scope *listing.Scop
 		case !same(a, b) && splitsDatabase(name, now, then):
 			p.Left = append(p.Left, Left{Path: events.Text(path), Reason: "it is part of a database that cannot be returned whole"})
 		default:
-			p.path(path, a, b, part)
+			p.path(path, a, b, scope.Child(name))
 		}
 	})
 }
@@ -189,13 +187,11 @@ func LeftOut(tree *listing.Node, count int) (left []Left) {
 		node *listing.Node
 	}
 	for queue := []folder{{listing.Root, tree}}; len(queue) > 0 && len(left) < count; queue = queue[1:] {
-		children := queue[0].node.Children()
-		for i := range children {
-			n := &children[i]
+		for n := range queue[0].node.Marked(listing.LeftOut) {
 			if n.Skipped != "" {
 				left = append(left, Left{events.Text(listing.Join(queue[0].path, n.Name)), Explain(n.Skipped), n.Skipped})
 			}
-			if n.Dir != nil && n.MayHave(listing.LeftOut) {
+			if n.Dir != nil {
 				queue = append(queue, folder{listing.Join(queue[0].path, n.Name), n})
 			}
 		}

@@ -147,12 +147,21 @@ func (u *Undo) keepOccupied(paths []string) {
 		if !changes || n == nil || n.Kind != events.Dir || target.Kind == events.Dir {
 			continue
 		}
-		if path == listing.Root || slices.ContainsFunc(n.Children(), func(child listing.Node) bool { return u.after(listing.Join(path, child.Name)).Kind != "" }) {
+		if path == listing.Root || u.occupied(path, n) {
 			if delete(u.targets, path); target.Kind != "" {
 				u.conflict(path, "a folder that holds other work is in its place")
 			}
 		}
 	}
+}
+
+func (u *Undo) occupied(path string, folder *listing.Node) bool {
+	for child := range folder.Children() {
+		if u.after(listing.Join(path, child.Name)).Kind != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // expendable reports whether points leave a path out because it is not anyone's work.

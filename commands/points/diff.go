@@ -52,7 +52,7 @@ func (d *differ) compare(path string, before, after *listing.Node, absent bool) 
 		})
 	default:
 		absent = op == events.Created || before != nil && (before.Kind != events.Dir || before.Held())
-		listing.Pair(before.Children(), after.Children(), func(name string, a, b *listing.Node) {
+		listing.PairChanged(before, after, func(name string, a, b *listing.Node) {
 			if a == nil || b == nil || *a != *b {
 				d.compare(listing.Join(path, name), a, b, absent)
 			}
@@ -64,7 +64,7 @@ func (d *differ) compare(path string, before, after *listing.Node, absent bool) 
 // It is listed all the same, because only its entry can tell a replay when that was.
 func lostName(before, after *listing.Node) (lost bool) {
 	if after.Lists() && after.Held() && before.Stamp.Ctime != after.Stamp.Ctime && !listing.SameDir(before, after) {
-		listing.Pair(before.Children(), after.Children(), func(_ string, _, now *listing.Node) { lost = lost || now == nil })
+		listing.PairChanged(before, after, func(_ string, _, now *listing.Node) { lost = lost || now == nil })
 	}
 	return lost
 }

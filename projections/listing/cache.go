@@ -13,11 +13,11 @@ import (
 	"wakebook/journal/disk"
 )
 
-// The cache file is checksummed blocks, one for each folder, and a trailer. A
-// folder's block says where those of its subfolders are. Saving appends the
+// The cache file is checksummed blocks, one for each folder or page, and a trailer.
+// A folder's block says where those of its subfolders are. Saving appends the
 // folders that changed and a new trailer, so it costs what changed.
 const (
-	cacheVersion = 2
+	cacheVersion = 3
 	trailerSize  = 1 + 16 + 6*8 + disk.SumSize // version, point, root extent, compact size, bookmark
 )
 
@@ -166,7 +166,7 @@ func (s *saver) block(nodes []Node) extent {
 		case dir.cache != nil && dir.cache == s.keep:
 			below = append(below, dir.saved)
 		default:
-			below = append(below, s.block(nodes[i].Children()))
+			below = append(below, s.block(nodes[i].block()))
 		}
 	}
 	for _, at := range below {

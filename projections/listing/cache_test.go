@@ -90,7 +90,7 @@ func TestDamageAtEveryByteIsNoticed(t *testing.T) {
 
 // FuzzDecode holds that a block is refused, or means the same after another round.
 func FuzzDecode(f *testing.F) {
-	f.Add(encode(nil, sample().Children(), []extent{{3, 4, LeftOut}}))
+	f.Add(encode(nil, sample().block(), []extent{{3, 4, LeftOut}}))
 	f.Fuzz(func(t *testing.T, block []byte) {
 		const offset = 1000
 		c := new(Cache)

@@ -21,7 +21,7 @@ const (
 	usualSize = fixedSize + 33 + 27 // with a hash and a name
 )
 
-var kinds = [...]events.Kind{"", events.File, events.Dir, events.Link, events.Special}
+var kinds = [...]events.Kind{"", events.File, events.Dir, events.Link, events.Special, page}
 
 func flag(set bool, bit byte) byte {
 	if set {
@@ -81,6 +81,9 @@ func (c *Cache) decode(block []byte, offset int64, nodes []Node) ([]Node, bool) 
 		b, flags := f.Rest, f.Rest[0]
 		f.Rest = b[fixedSize:]
 		n.Kind, n.Mode = kinds[b[1]], uint32(le.Uint16(b[2:]))
+		if (n.Kind == page) != (nodes[0].Kind == page) {
+			return nil, false
+		}
 		n.Size, n.Mtime = int64(le.Uint64(b[4:])), int64(le.Uint64(b[12:]))
 		n.Stamp = Stamp{Ctime: int64(le.Uint64(b[20:])), Inode: le.Uint64(b[28:]), Trusted: flags&isTrusted != 0}
 		n.Secret, n.Created = flags&isSecret != 0, flags&isCreated != 0

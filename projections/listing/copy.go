@@ -8,13 +8,21 @@ import (
 // Copy returns a tree equal to n in which the paths of a scope can be changed without changing n.
 func (n *Node) Copy(scope *Scope) *Node {
 	copied := *n
-	nodes := slices.Clone(n.Children())
+	nodes := slices.Clone(n.block())
+	var named [][]string
+	if Wide(nodes) && !scope.All() {
+		named = ByPage(nodes, scope.Names())
+	}
 	for i := range nodes {
-		if part := scope.Child(nodes[i].Name); part != nil {
+		if nodes[i].Kind == page {
+			if scope.All() || len(named[i]) > 0 {
+				nodes[i] = *nodes[i].Copy(scope)
+			}
+		} else if part := scope.Child(nodes[i].Name); part != nil {
 			nodes[i] = *nodes[i].Copy(part)
 		}
 	}
-	copied.Dir = NewDir(nodes)
+	copied.Dir = dirOf(nodes)
 	return &copied
 }
 

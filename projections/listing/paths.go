@@ -81,7 +81,12 @@ func (s *Scope) Child(name string) *Scope {
 }
 
 // Names returns, sorted, the names that lead to parts of a scope that is not All.
-func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.children)) }
+func (s *Scope) Names() []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(s.children))
+}
 
 func (s *Scope) at(path string) *Scope {
 	if path != Root {

@@ -4,7 +4,6 @@
 package listing
 
 import (
-	"slices"
 	"strings"
 
 	"wakebook/events"
@@ -38,20 +37,11 @@ type Dir struct {
 	cache *Cache
 }
 
-// NewDir returns a folder that holds nodes, which are sorted by name.
-func NewDir(nodes []Node) *Dir {
-	if len(nodes) == 0 {
-		return nil
-	}
-	return &Dir{nodes: nodes}
-}
-
 // Empty returns the tree of a workspace that nothing is known of.
 func Empty() *Node { return &Node{} }
 
-// Children returns what n holds, reading it from the cache if need be. If the
-// cache is damaged the answer is empty, and Cache.Err says so.
-func (n *Node) Children() []Node {
+// block returns the nodes or the pages that n holds, reading them from the cache if need be.
+func (n *Node) block() []Node {
 	if n == nil || n.Dir == nil {
 		return nil
 	}
@@ -67,13 +57,13 @@ type Scratch struct {
 	bytes []byte
 }
 
-// Peek is Children for a pass that may find nothing worth keeping. The result
-// is good until s is used again.
+// Peek returns what n holds, or its pages if that is Wide. With a Scratch it
+// keeps nothing that it reads, and the result is good until s is used again.
 func (n *Node) Peek(s *Scratch) []Node {
-	if n != nil && n.Dir != nil && n.Dir.nodes == nil {
+	if s != nil && n != nil && n.Dir != nil && n.Dir.nodes == nil {
 		return n.Dir.cache.read(n.Dir.saved, s)
 	}
-	return n.Children()
+	return n.block()
 }
 
 // Search returns the place of name among sorted nodes, and whether it is there.
@@ -93,13 +83,7 @@ func Search(nodes []Node, name string) (int, bool) {
 }
 
 // Child returns the node of that name in n, or nil.
-func (n *Node) Child(name string) *Node {
-	nodes := n.Children()
-	if i, ok := Search(nodes, name); ok {
-		return &nodes[i]
-	}
-	return nil
-}
+func (n *Node) Child(name string) *Node { return Lookup(n.block(), name) }
 
 // Nearest returns the node at path, or else its nearest ancestor and false.
 func (n *Node) Nearest(path string) (*Node, bool) {
@@ -139,20 +123,11 @@ func (n *Node) Apply(path string, state events.State) {
 		if !parent.Lists() || !validName(name) {
 			return
 		}
-		nodes := parent.Children()
-		i, ok := Search(nodes, name)
-		switch {
-		case state.Kind == "" && ok:
-			parent.Dir = NewDir(slices.Delete(nodes, i, i+1))
+		if state.Kind == "" || state.Kind == page {
+			parent.remove(name)
 			return
-		case state.Kind == "":
-			return
-		case !ok && parent.Dir == nil:
-			parent.Dir = NewDir([]Node{{Name: strings.Clone(name)}})
-		case !ok:
-			parent.Dir.nodes = slices.Insert(nodes, i, Node{Name: strings.Clone(name)})
 		}
-		target = &parent.Dir.nodes[i]
+		target = parent.put(name)
 	}
 	if target.State = state; !target.Lists() {
 		target.Dir = nil
@@ -168,30 +143,12 @@ func (n *Node) Walk(path string, visit func(path string, n *Node) bool) bool {
 	if !visit(path, n) {
 		return false
 	}
-	nodes := n.Children()
-	for i := range nodes {
-		if !nodes[i].Walk(Join(path, nodes[i].Name), visit) {
+	for child := range n.Children() {
+		if !child.Walk(Join(path, child.Name), visit) {
 			return false
 		}
 	}
 	return true
-}
-
-// Pair visits the names in a and b in order, with nil for the side that lacks one.
-func Pair(a, b []Node, visit func(name string, a, b *Node)) {
-	for len(a) > 0 || len(b) > 0 {
-		switch {
-		case len(b) == 0 || len(a) > 0 && a[0].Name < b[0].Name:
-			visit(a[0].Name, &a[0], nil)
-			a = a[1:]
-		case len(a) == 0 || b[0].Name < a[0].Name:
-			visit(b[0].Name, nil, &b[0])
-			b = b[1:]
-		default:
-			visit(a[0].Name, &a[0], &b[0])
-			a, b = a[1:], b[1:]
-		}
-	}
 }
 
 // SameDir reports whether two nodes are known to hold the same, without looking inside.
