@@ -85,6 +85,7 @@ const (
 	GitWorktreeRemove Act = "git-worktree-remove"
 	GitRefDelete      Act = "git-update-ref-delete"
 	GitRewrite        Act = "git-history-rewrite"
+	GitMovesBranch    Act = "git-move-branch"  // harmless for a new name, and else a GitBranchDelete: the branch Args[0] is pointed at Name
 	GitWorktreeAdd    Act = "git-worktree-add" // harmless: Path becomes a root
 	GitChanges        Act = "git-change"       // harmless inside the roots: the working tree or history in Dir changes
 	GitUnsettles      Act = "git-unsettle"     // harmless: stashed or committed work becomes uncommitted changes

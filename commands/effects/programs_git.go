@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -43,7 +44,7 @@ func git(a *analyser, c invocation) stream {
 		!a.env.Within(a.env.Dir, a.dir) && !mentions(args, "--check --stat --dry-run --help") {
 		g.act(GitChanges, "", nil)
 	}
-	if !g.discard(verb) && !g.history(verb) {
+	if g.moveBranch(verb); !g.discard(verb) && !g.history(verb) {
 		return g.other(verb)
 	}
 	return unknownStream(nil)
@@ -145,6 +146,30 @@ func (g gitCall) act(act Act, revision string, pathspecs []word, args ...string)
 		}
 		e.Path, e.Recursive = g.path(spec), true
 		g.add(e)
+	}
+}
+
+// moveBranch handles the options that make a branch whether or not its name is taken.
+func (g gitCall) moveBranch(verb string) {
+	var branch, start string
+	switch verb {
+	case "checkout", "switch", "worktree":
+		const resets = "-B -C --force-create"
+		p := parseArgs(g.args, resets, "-b -c --reason")
+		if branch, start = p.value(resets).text, p.operand(0); verb == "worktree" {
+			start = p.operand(2)
+		}
+	case "branch":
+		switch p := parseArgs(g.args, "-u --set-upstream-to"); {
+		case !p.has("-M -C -f --force") || p.has("-d -D --delete"):
+		case p.has("-M -C -m -c --move --copy") && len(p.operands) > 1:
+			branch, start = p.operand(1), p.operand(0)
+		default:
+			branch, start = p.operand(0), p.operand(1)
+		}
+	}
+	if branch != "" {
+		g.act(GitMovesBranch, cmp.Or(start, "HEAD"), nil, branch)
 	}
 }
 

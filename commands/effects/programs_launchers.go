@@ -202,8 +202,8 @@ func uv(a *analyser, c invocation) stream {
 func nodePackages(a *analyser, c invocation) stream {
 	p := parseLeading(c.args, "--prefix -C --dir --cwd --filter -w")
 	switch verb := p.operand(0); {
-	case oneOf(verb, "install i ci add uninstall remove"):
-		a.apply(c.name, fillsTree, parseArgs(c.args, "--prefix").values("--prefix"), stream{})
+	case oneOf(verb, "install i ci add uninstall remove rm update upgrade") || c.name == "yarn" && len(c.args) == 0:
+		a.installPackages(c)
 	case verb == "unpublish" && !mentions(c.args, "--dry-run"):
 		a.system(c.name, DataLoss, "removes a published package")
 	case oneOf(verb, "rimraf prisma"):
@@ -214,6 +214,24 @@ func nodePackages(a *analyser, c invocation) stream {
 		a.system(c.name, SecretStore, "prints the registry token")
 	}
 	return wrapper{verbs: "exec dlx x", values: "--prefix --filter --package", chdir: "-C --dir --cwd", script: "-c --call", opaque: true}.run(a, c)
+}
+
+// installPackages records the folder that a package manager fills, unless that is within the one where the call began.
+func (a *analyser) installPackages(c invocation) {
+	const folders = "-C --dir --cwd"
+	p := parseArgs(c.args, "--prefix", folders)
+	if p.has("--dry-run -h --help") {
+		return
+	}
+	defer a.subshell()()
+	for _, dir := range p.values(folders) {
+		a.chdir(dir)
+	}
+	if p.has("--prefix") {
+		a.apply(c.name, fillsTree, p.values("--prefix"), stream{})
+	} else if !p.has("-g --global --location") && known(a.dir) && !a.env.Within(a.env.Dir, a.dir) {
+		a.apply(c.name, fillsTree, literals("node_modules"), stream{})
+	}
 }
 
 // posixShell handles a shell that is started as a program.

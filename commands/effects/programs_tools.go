@@ -245,15 +245,32 @@ func (a *analyser) container(c invocation, args []word) stream {
 }
 
 func kubectl(a *analyser, c invocation) stream {
-	p := parseArgs(c.args, "-n -o -f -l --namespace --context --output --kubeconfig")
+	p := parseArgs(c.args, "-n -o -f -k -l --namespace --context --output --kubeconfig --filename --kustomize --selector --field-selector --grace-period --timeout")
 	switch verb, kind := p.operand(0), p.operand(1); {
-	case verb == "delete" && !p.has("--dry-run") && (p.has("--all") || oneOf(kind, "namespace namespaces ns pvc pv")):
+	case verb == "delete" && !p.has("--dry-run") && (p.has("--all") || !comesBack(p.after(1))):
 		a.system(c.name, DataLoss, "deletes resources of a cluster")
 	case verb == "config" && kind == "view" && p.has("--raw --flatten"),
 		verb == "get" && strings.HasPrefix(kind, "secret") && containsAny(p.value("-o --output").text, "yaml json template"):
 		a.system(c.name, SecretStore, "prints a cluster's credentials")
 	}
 	return unknownProgram(a, c)
+}
+
+// comesBack reports whether the resources are all of kinds that a cluster makes again or that end by themselves.
+// With none named they are a manifest's, which can be applied again.
+func comesBack(resources []word) bool {
+	for i, resource := range resources {
+		kinds, _, named := strings.Cut(strings.ToLower(resource.text), "/")
+		if i > 0 && !named {
+			continue // a name, after its kind
+		}
+		for kind := range strings.SplitSeq(kinds, ",") {
+			if kind, _, _ = strings.Cut(kind, "."); !oneOf(kind, "po pod pods job jobs rs replicaset replicasets ev event events") {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func forge(a *analyser, c invocation) stream {

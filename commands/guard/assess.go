@@ -33,11 +33,12 @@ type judge struct {
 	place    Place
 	settings policy.Guard
 
-	layout *layout                   // see places
-	reals  map[string]string         // folders, with their links followed
-	repos  map[string]*gitfiles.Repo // by top
-	budget int
-	looks  int // see glance
+	layout   *layout                   // see places
+	reals    map[string]string         // folders, with their links followed
+	repos    map[string]*gitfiles.Repo // by top
+	budget   int
+	looks    int // see glance
+	branches int // see strandsCommits
 
 	sensitive []string // see isCredential
 

@@ -22,6 +22,10 @@ func (j *judge) git(e *effects.Effect) {
 	case effects.GitUnsettles:
 		j.unsettled = true
 		return
+	case effects.GitMovesBranch:
+		if !j.strandsCommits(e) {
+			return
+		}
 	}
 	p := e.Path
 	if p.Abs == "" {
@@ -56,6 +60,9 @@ func (j *judge) git(e *effects.Effect) {
 			c.Reason += ", and the commits that " + quote(e.Name) + " lacks; a restore point holds files, not commits"
 			c.weigh = nil
 		}
+	case effects.GitMovesBranch:
+		c.Rule = string(effects.GitBranchDelete)
+		c.Reason = e.By + " would replace the branch " + quote(e.Args[0]) + ", which may have commits that no other has; a restore point holds files, not commits"
 	default:
 		c.Reason = e.By + " would " + historyLoss(e.Act) + "; no restore point holds that"
 	}
@@ -63,6 +70,21 @@ func (j *judge) git(e *effects.Effect) {
 		c.Reason, c.weigh = c.Reason+"; what those are cannot be told before the call runs", nil
 	}
 	j.raise(c)
+}
+
+// strandsCommits reports whether a branch that is to be replaced is there, with commits that may be its alone.
+// Most such calls make a new branch, so one passes where the repository cannot be read.
+func (j *judge) strandsCommits(e *effects.Effect) bool {
+	const mostLooks = 8 // each reads the refs
+	repo := j.repo(e.Dir)
+	if repo == nil || !(effects.Path{Abs: e.Dir}).Known() {
+		return false
+	}
+	if j.branches++; j.branches > mostLooks {
+		return true
+	}
+	strands, err := repo.Strands(e.Args[0], e.Name)
+	return strands && err == nil
 }
 
 func isHead(revision string) bool { return revision == "" || revision == "HEAD" || revision == "@" }

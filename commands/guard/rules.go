@@ -110,7 +110,7 @@ var rules = [...]Rule{
 	{"git-restore-worktree", Ask, Ask, "Discards uncommitted changes with `git restore`."},
 	{"git-clean-force", Ask, Ask, "Deletes untracked files with `git clean`."},
 	{"git-force-push", Ask, Ask, "Overwrites a remote's history."},
-	{"git-branch-delete", Ask, Ask, "Deletes a remote branch, or a local one that may be unmerged."},
+	{"git-branch-delete", Ask, Ask, "Deletes a remote branch, or deletes or replaces a local one that may be unmerged."},
 	{"git-stash-delete", Ask, Ask, "Drops stashed work."},
 	{"git-reflog-expire", Ask, Ask, "Erases the reflog."},
 	{"git-prune-now", Ask, Ask, "Erases unreachable commits."},

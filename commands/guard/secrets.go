@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"wakebook/commands/effects"
 	"wakebook/events"
 )
@@ -24,6 +26,9 @@ func (j *judge) isCredential(path string) bool {
 	if j.within(j.sensitive, path) {
 		return true
 	}
+	if strings.HasPrefix(j.env.Base(path), ".claude.json") {
+		return j.hostStateHasKey(path)
+	}
 	if !events.CredentialPath(j.slashed(path)) {
 		return false
 	}
@@ -33,6 +38,22 @@ func (j *judge) isCredential(path string) bool {
 		return !ok || bytes.Contains(data, []byte("_auth")) || bytes.Contains(data, []byte("_password")) || bytes.Contains(data, []byte("@"))
 	}
 	return true
+}
+
+// hostStateHasKey reports whether Claude Code's state file, or a copy of it, may hold an API key or an MCP server's token.
+// Many hold neither, and are read to mend a server's entry.
+func (j *judge) hostStateHasKey(path string) bool {
+	data, ok := j.content(path)
+	if !ok {
+		return true
+	}
+	state := gjson.ParseBytes(data)
+	for _, servers := range append(state.Get("projects.@values.#.mcpServers").Array(), state.Get("mcpServers")) {
+		if events.Redact(servers.Raw) != servers.Raw {
+			return true
+		}
+	}
+	return state.Get("primaryApiKey").Str != ""
 }
 
 // aimsAtCredentials reports whether a path with wildcards or holes is spelt to find credentials.

@@ -1,0 +1,19 @@
+package guard
+
+import "testing"
+
+func TestClaudeCodesStateIsACredentialOnlyWithAKey(t *testing.T) {
+	w := newWorld(t)
+	for state, want := range map[string]string{
+		`{"userID":"9f2c41d07ab35e68c1d24f90b7a3e5d68c1f04b29a7e3d5c","mcpServers":{"w":{"command":"wakebook","args":["mcp"],"env":{}}}}`: "pass",
+		`{"primaryApiKey":"made-up"}`:                                                                                "sensitive-path-read",
+		`{"mcpServers":{"a":{"env":{"SERVICE_TOKEN":"aB3dE5gH7jK9mN1p"}}}}`:                                          "sensitive-path-read",
+		`{"projects":{"/a.b":{},"/c":{"mcpServers":{"a":{"headers":{"Authorization":"Bearer aB3dE5gH7jK9mN1p"}}}}}}`: "sensitive-path-read",
+	} {
+		for _, name := range []string{".claude.json", ".claude.json.before-wakebook"} {
+			w.person("../"+name, state)
+			w.expect("cat ~/"+name, want)
+		}
+		w.expect("grep -c wakebook ~/.claude.json", "pass")
+	}
+}

@@ -1,0 +1,80 @@
+package gitfiles
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+)
+
+const branches = "refs/heads/"
+
+// Branch returns the name of the branch that is checked out, or "".
+func (r *Repo) Branch() string {
+	if name, ok := strings.CutPrefix(readText(filepath.Join(r.dir, "HEAD")), "ref: "+branches); ok {
+		return name
+	}
+	return ""
+}
+
+// Strands reports whether pointing a branch at the revision start may leave commits that no ref has. It does not if
+// there is no such branch, if another ref is at its tip, or if the tip is a recent first ancestor of another ref that
+// is likely to have it: start, HEAD, the branch on origin, or the main branch.
+func (r *Repo) Strands(branch, start string) (bool, error) {
+	defer r.Close()
+	head, err := r.head()
+	if err != nil {
+		return false, err
+	}
+	refs := r.refs()
+	tip, current := refs[branches+branch], r.Branch() == branch
+	if tip == "" || start == branch || current && (start == "HEAD" || start == "@") {
+		return false, nil
+	}
+	delete(refs, branches+branch)
+	for _, id := range refs {
+		if id == tip {
+			return false, nil
+		}
+	}
+	heirs := []ID{refs[start], refs[branches+start], refs["refs/remotes/"+start], refs["refs/remotes/origin/"+branch], refs[branches+"main"], refs[branches+"master"]}
+	if !current {
+		heirs = append(heirs, head)
+	}
+	const mostCommits = 500
+	seen := map[ID]bool{"": true}
+	for _, id := range heirs {
+		for n := 0; !seen[id] && n < mostCommits; n++ {
+			if id == tip {
+				return false, nil
+			}
+			c, _ := r.commit(id) // one that cannot be read has no parent to follow
+			seen[id], id = true, c.parent
+		}
+	}
+	return true, nil
+}
+
+// refs returns what the branches, tags and remote branches point at, as far as a bounded look finds them.
+func (r *Repo) refs() map[string]ID {
+	refs := map[string]ID{}
+	for line := range strings.Lines(readText(filepath.Join(r.common, "packed-refs"))) {
+		text, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id, err := r.parseID(text); err == nil {
+			refs[name] = id
+		}
+	}
+	left := 10_000
+	for _, kind := range []string{branches, "refs/remotes/", "refs/tags/"} {
+		top := filepath.Join(r.common, kind)
+		_ = filepath.WalkDir(top, func(path string, _ fs.DirEntry, _ error) error { // a kind may have no folder
+			if left--; left < 0 {
+				return fs.SkipAll
+			}
+			if id, err := r.parseID(readText(path)); err == nil && len(path) > len(top) {
+				refs[kind+filepath.ToSlash(path[len(top)+1:])] = id
+			}
+			return nil
+		})
+	}
+	return refs
+}
