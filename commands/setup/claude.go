@@ -117,7 +117,7 @@ func (c ClaudeCode) Inspect(m Machine) Inspection {
 			files = append(files, in.jsonFile(path, Warning))
 		}
 	}
-	c.hooks(m).inspect(&in, files, "command", "http", "prompt", "agent", "mcp_tool")
+	c.hooks(m).inspect(&in, slices.Concat(files, pluginHooks(claudePlugins(m, files))), "command", "http", "prompt", "agent", "mcp_tool")
 	for _, file := range files {
 		if key := claudeMistyped(file.text); key != "" && len(c.hooks(m).ours(file.text)) > 0 {
 			in.note(Problem, "malformed", "mend or remove that setting", "in %s, %s has a value of the wrong type, so the host may ignore the whole file", file.path, key)

@@ -24,6 +24,9 @@ type codexConfig struct {
 	Projects map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects"`
+	Plugins map[string]struct {
+		Enabled *bool `toml:"enabled"`
+	} `toml:"plugins"`
 	ManagedOnly bool `toml:"allow_managed_hooks_only"`
 }
 

@@ -50,14 +50,15 @@ func (c Codex) Inspect(m Machine) Inspection {
 	for _, layer := range layers {
 		file := in.jsonFile(filepath.Join(filepath.Dir(layer.path), "hooks.json"), Problem)
 		codexStrictness(&in, file)
-		files = append(files, file, hookFile{layer.path, jsonText(jsonOf(map[string]any{"hooks": layer.Hooks}))})
+		files = append(files, file, hookFile{path: layer.path, text: jsonText(jsonOf(map[string]any{"hooks": layer.Hooks}))})
 		if is, set := layer.hooksOff(); is {
 			off = layer.path
 		} else if set {
 			off = ""
 		}
 	}
-	table.inspect(&in, files, "command", "prompt", "agent", "mcp_tool")
+	plugins := pluginHooks(codexPlugins(m, layers))
+	table.inspect(&in, slices.Concat(files, plugins), "command", "prompt", "agent", "mcp_tool")
 	if off != "" {
 		in.note(Problem, "disabled", "remove hooks from [features] in that file", "%s switches off every hook, yours too", off)
 	}
@@ -70,7 +71,13 @@ func (c Codex) Inspect(m Machine) Inspection {
 	if !in.Registered {
 		return in
 	}
-	codexTrust(&in, table, user, files)
+	holdsOurs := func(file hookFile) bool { return len(table.ours(file.text)) > 0 }
+	if slices.ContainsFunc(files, holdsOurs) {
+		codexTrust(&in, table, user, files)
+	}
+	if slices.ContainsFunc(plugins, holdsOurs) {
+		in.note(Note, "trust", "", "whether you have trusted a plugin's hooks is not checked; /hooks shows it")
+	}
 	if server := user.Servers[serverName]; !m.isServer(server.Command, server.Args) {
 		in.note(Warning, "tools", initFix(c.Name()), "the model has none of wakebook's tools: %s lacks the MCP server", user.path)
 	} else if in.runs(server.Command); server.Enabled != nil && !*server.Enabled {

@@ -41,12 +41,13 @@ func (in *Inspection) settings(path string, level Level, check func([]byte) erro
 
 // A hookFile is a file that may hold hooks.
 type hookFile struct {
-	path string
-	text jsonText
+	path   string
+	text   jsonText
+	plugin bool
 }
 
 func (in *Inspection) jsonFile(path string, level Level) hookFile {
-	return hookFile{path, in.settings(path, level, func(text []byte) error {
+	return hookFile{path: path, text: in.settings(path, level, func(text []byte) error {
 		_, err := parseJSON(text)
 		return err
 	})}
@@ -66,9 +67,9 @@ func (h hookTable) inspect(in *Inspection, files []hookFile, types ...string) {
 				h.inspectOther(in, file.path, handler)
 				continue
 			}
-			// Claude Code runs identical handlers once.
-			if form := name + handler.at("command").Str + strings.Join(texts(handler.at("args").Result), " "); !h.hasArgs || !forms[form] {
-				counts[name], forms[form] = counts[name]+1, true
+			// Claude Code runs identical handlers once, unless one is a plugin's.
+			if form := name + handler.at("command").Str + strings.Join(texts(handler.at("args").Result), " "); !h.hasArgs || file.plugin || !forms[form] {
+				counts[name], forms[form] = counts[name]+1, forms[form] || !file.plugin
 			}
 			if !slices.Contains(holders, file.path) {
 				holders = append(holders, file.path)
