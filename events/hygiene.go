@@ -8,6 +8,7 @@ const (
 	TypeHygienePlanned  Type = "hygiene.planned"
 	TypeHygieneStarted  Type = "hygiene.started"
 	TypeHygieneFinished Type = "hygiene.finished"
+	TypeHygienePurged   Type = "hygiene.purged"
 )
 
 // Reasons for the points around a hygiene run, and the attribution of what it changed.
@@ -125,6 +126,13 @@ type HygieneFinished struct {
 	Recovered bool            `msgpack:"recovered,omitempty"` // a later command ended it
 }
 
+// HygienePurged is the intent to destroy a run's copies in the quarantine. Its cause is the hygiene.started event.
+type HygienePurged struct {
+	Files int   `msgpack:"files"`
+	Bytes int64 `msgpack:"bytes"`
+}
+
+func (HygienePurged) EventType() Type   { return TypeHygienePurged }
 func (HygieneListed) EventType() Type   { return TypeHygieneListed }
 func (HygieneScanned) EventType() Type  { return TypeHygieneScanned }
 func (HygienePruned) EventType() Type   { return TypeHygienePruned }

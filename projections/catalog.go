@@ -30,6 +30,7 @@ type HygieneRun struct {
 	ID       events.ID
 	Time     events.Time
 	Finished bool
+	Purged   bool     // the quarantine no longer has its files
 	Restored []string // the paths that later runs have put back
 }
 
@@ -51,6 +52,13 @@ type HygieneState struct {
 	OpenRun          string // started and not finished
 	QuarantinedFiles int
 	QuarantinedBytes int64
+}
+
+// release takes a step's file out of the quarantine's count, if it was put there.
+func (s *HygieneState) release(step events.HygieneStep) {
+	if step.Effect == events.Archived {
+		s.QuarantinedFiles, s.QuarantinedBytes = s.QuarantinedFiles-1, s.QuarantinedBytes-step.Size
+	}
 }
 
 // hygiene is the projection of catalogs, plans and runs. Each key begins with the workspace.
@@ -136,6 +144,13 @@ func (h *hygiene) fold(e *events.Event) {
 				h.foldResult(root, state, run, i)
 			}
 		}
+	} else if e.Is(events.TypeHygienePurged) {
+		if run := h.runs.existing(root + e.Cause.String()); run != nil && !run.Purged {
+			run.Purged = true
+			for _, step := range run.Away() {
+				state.release(step)
+			}
+		}
 	}
 }
 
@@ -160,10 +175,9 @@ func (h *hygiene) foldResult(root string, state *HygieneState, run *HygieneRun, 
 	case events.PutBack:
 		entry.Status, entry.Code, entry.Run = events.EntryPending, "", ""
 		if applied := h.runs.existing(root + run.Restores); applied != nil {
-			applied.Restored = append(applied.Restored, step.Path)
-		}
-		if step.Effect == events.Archived {
-			state.QuarantinedFiles, state.QuarantinedBytes = state.QuarantinedFiles-1, state.QuarantinedBytes-step.Size
+			if applied.Restored = append(applied.Restored, step.Path); !applied.Purged {
+				state.release(step)
+			}
 		}
 	case events.Archived, events.Removed, events.Moved:
 		entry.Status, entry.Code, entry.Run = events.EntryApplied, "", run.ID.String()
@@ -218,6 +232,16 @@ func (s *Store) HygienePlan(root, id string) (*HygienePlan, error) {
 // HygieneRun returns the workspace's run with an ID, or a unique prefix of one.
 func (s *Store) HygieneRun(root, id string) (*HygieneRun, error) {
 	return hygieneRow(s, "hygiene run", root, id, func(v *view) *table[HygieneRun] { return &v.hygiene.runs })
+}
+
+// HygieneRuns returns the workspace's runs, oldest first.
+func (s *Store) HygieneRuns(root string) ([]HygieneRun, error) {
+	return ask(s, func(v *view) (runs []HygieneRun) {
+		for _, value := range v.hygiene.runs.forward(digest(root), "") {
+			runs = append(runs, decode[HygieneRun](value))
+		}
+		return runs
+	})
 }
 
 func hygieneRow[T any](s *Store, what, root, id string, in func(*view) *table[T]) (*T, error) {

@@ -93,7 +93,7 @@ func describe(e *events.Event) (ui.Style, string) {
 	case events.TypePointsExpired, events.TypeForgetLifted,
 		events.TypeContentDropped, events.TypeGCFinished, events.TypeForgetStarted, events.TypeForgetListed, events.TypeForgetFinished, events.TypeEventErased:
 		return ui.Yellow, describeUpkeep(e)
-	case events.TypeHygieneListed, events.TypeHygieneScanned, events.TypeHygienePlanned, events.TypeHygieneStarted, events.TypeHygieneFinished:
+	case events.TypeHygieneListed, events.TypeHygieneScanned, events.TypeHygienePlanned, events.TypeHygieneStarted, events.TypeHygieneFinished, events.TypeHygienePurged:
 		return ui.Plain, describeHygiene(e)
 	case events.TypeBackupCreated, events.TypeBackupFailed, events.TypeBackupPruned, events.TypeBackupRestored:
 		return describeBackup(e)

@@ -41,6 +41,7 @@ func hygieneVerb(c *context) *cli.Command {
 			textFlag("plan", "the plan's `ID`"), textFlag("token", "the plan's complete `TOKEN`"), confirm, dryRun,
 			switchFlag("organize", "also give the plan's retain and review files their suggested names and places")),
 		verb("restore", "put back what a run took away or moved", c.hygieneRestore, textFlag("run", "the run's `ID`"), confirm, dryRun),
+		verb("purge", "destroy the files that runs put in the quarantine, for good", c.hygienePurge, hygienePurgeFlags()...),
 		verb("catalog", "list the catalog's entries, and write its folder again from the journal", c.hygieneCatalog, atFlag(),
 			switchFlag("dry-run", "only list the entries")),
 		verb("prune", "remove the catalog's stale entries", c.hygienePrune, dryRun, switchFlag("confirm", "not needed: no source file is changed")),

@@ -195,7 +195,7 @@ func (c *context) printHygieneReport(r *hygiene.Report) {
 	paragraph("The scan of ", clock(r.LatestScan.Time), " saw ", ui.Count(r.LatestScan.Files, "file"), when(r.LatestScan.Truncated, ", and stopped at one of its bounds"),
 		". Plans would take ", hygieneAmount(r.Reclaimable), " out of an agent's searches.")
 	for _, q := range r.Quarantines {
-		paragraph("The quarantine ", hygieneCell(q.Path), " holds ", hygieneAmount(q.Amount), ". It has no size limit.")
+		paragraph("The quarantine ", hygieneCell(q.Path), " holds ", hygieneAmount(q.Amount), ". `wakebook hygiene purge` empties it.")
 	}
 	table("Leftovers by class", "Class | Files | Size", shares(r.ByClass))
 	table("Leftovers by session", "Session | Files | Size", shares(r.BySession))
@@ -217,6 +217,9 @@ func describeHygiene(e *events.Event) string {
 	case events.TypeHygieneStarted:
 		s := payload[events.HygieneStarted](e)
 		return phrase(e.ID.String(), when(s.Restores != "", "restore of "+s.Restores), ui.Count(len(s.Steps), "file"), when(s.Automatic, "idle"))
+	case events.TypeHygienePurged:
+		p := payload[events.HygienePurged](e)
+		return phrase("run "+e.Cause.String(), hygieneAmount(hygiene.Amount{Files: p.Files, Bytes: p.Bytes}))
 	case events.TypeHygieneFinished:
 		f := payload[events.HygieneFinished](e)
 		done := slices.DeleteFunc(slices.Clone(f.Results), func(r events.HygieneResult) bool { return r.Status == events.NotPossible })

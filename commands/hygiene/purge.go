@@ -1,0 +1,110 @@
+package hygiene
+
+import (
+	"fmt"
+
+	"wakebook/commands/workspace"
+	"wakebook/events"
+	"wakebook/projections"
+)
+
+// Purge chooses the runs whose archived files are to be destroyed.
+type Purge struct {
+	Run     string       // an ID, or the start of one
+	Until   *events.Time // or else every run up to this time
+	Confirm bool
+}
+
+// Purged is what a purge destroyed, or would.
+type Purged struct {
+	Applied bool `json:"applied"`
+	Amount
+	Runs []PurgedRun   `json:"runs"`
+	Left []events.Text `json:"left"` // copies that have been changed, or that could not be removed
+}
+
+// PurgedRun is the part of one run.
+type PurgedRun struct {
+	ID    events.ID     `json:"runId"`
+	Time  events.Time   `json:"time"`
+	Paths []events.Text `json:"paths"` // where the files were in the workspace
+	Amount
+}
+
+// Purge destroys the copies that runs put in a quarantine, and nothing else that is there. It goes by
+// what is on disk, so that it can be repeated after an interruption.
+func (j *Janitor) Purge(p Purge) (*Purged, error) {
+	done := &Purged{Applied: p.Confirm, Runs: []PurgedRun{}, Left: []events.Text{}}
+	_, unlock, err := j.begin()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	var runs []projections.HygieneRun
+	if p.Run == "" {
+		runs, err = j.Views.HygieneRuns(j.Root)
+	} else if one, missing := j.Views.HygieneRun(j.Root, p.Run); missing != nil {
+		return nil, missing
+	} else {
+		runs = append(runs, *one)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The workspace may be gone, and then so is a quarantine inside it.
+	root, err := workspace.OpenDir(j.Root)
+	if err == nil {
+		defer root.Close()
+	} else if !workspace.Gone(err) {
+		return nil, err
+	}
+	for i := range runs {
+		applied := &runs[i]
+		if applied.Restores != "" || p.Until != nil && applied.Time > *p.Until || root == nil && j.absolute(applied.Archive) != applied.Archive {
+			continue
+		}
+		r := j.newRun(root, events.HygieneStarted{Restores: applied.ID.String(), Archive: applied.Archive, Steps: applied.Away()})
+		if err := r.purge(PurgedRun{ID: applied.ID, Time: applied.Time}, done); err != nil {
+			return nil, fmt.Errorf("purge run %s: %w", applied.ID, err)
+		}
+	}
+	return done, nil
+}
+
+func (r *run) purge(part PurgedRun, done *Purged) error {
+	defer r.close()
+	if err := r.openArchive(false); err != nil || r.archive == nil {
+		return err
+	}
+	leave := func(step *events.HygieneStep) {
+		if _, err := r.away(step).stat(); !workspace.Gone(err) {
+			done.Left = append(done.Left, events.Text(workspace.Abs(r.archivePath(), r.away(step).Path)))
+		}
+	}
+	var copies []*events.HygieneStep
+	for i := range r.Steps {
+		switch step := &r.Steps[i]; {
+		case step.Effect != events.Archived:
+		case r.away(step).holds(step):
+			copies, part.Paths = append(copies, step), append(part.Paths, events.Text(step.Path))
+			part.add(step.Size)
+			done.add(step.Size)
+		default:
+			leave(step)
+		}
+	}
+	if len(copies) == 0 {
+		return nil
+	}
+	if done.Runs = append(done.Runs, part); !done.Applied {
+		return nil
+	}
+	if err := r.Keeper.Journal.Append(r.event(events.HygienePurged{Files: part.Files, Bytes: part.Bytes}).CausedBy(part.ID)); err != nil {
+		return err
+	}
+	for _, step := range copies {
+		r.dropCopy(step)
+		leave(step)
+	}
+	return nil
+}
