@@ -73,7 +73,7 @@ func statusVerb(c *context) *cli.Command {
 		if s.Latest != nil {
 			out.LatestPoint = newPointJSON(s.Latest)
 		}
-		if out.Unprotected, err = h.Unprotected(h.root, s.Latest); err != nil {
+		if out.Unprotected, err = h.Unprotected(h.root, s.Latest, !past); err != nil {
 			return err
 		}
 		if out.Hygiene, err = c.janitor(h).Status(); err != nil {

@@ -1,6 +1,7 @@
 package points
 
 import (
+	"os"
 	"slices"
 
 	"wakebook/commands/workspace"
@@ -27,8 +28,9 @@ func (k *Keeper) Uncaptured(root, path string) ([]events.Entry, error) {
 	return slices.DeleteFunc(p.Changes, func(e events.Entry) bool { return !e.Changed() || !listing.Under(e.Path, path) }), nil
 }
 
-// Unprotected returns what a workspace's latest point, which may be nil, leaves out.
-func (k *Keeper) Unprotected(root string, p *projections.Point) ([]replay.Left, error) {
+// Unprotected returns what a workspace's latest point, which may be nil, leaves out. If the point
+// is the latest now, and not only at a moment in the past, the disk is looked at too.
+func (k *Keeper) Unprotected(root string, p *projections.Point, now bool) ([]replay.Left, error) {
 	switch {
 	case workspace.Broad(root):
 		return []replay.Left{{Path: listing.Root, Reason: "in a home folder or drive, only the files that calls name are captured"}}, nil
@@ -39,11 +41,16 @@ func (k *Keeper) Unprotected(root string, p *projections.Point) ([]replay.Left, 
 	case p.Skipped == 0:
 		return []replay.Left{}, nil
 	}
+	leftOut := func(tree *listing.Node) []replay.Left {
+		return slices.DeleteFunc(replay.LeftOut(tree, p.Skipped), func(l replay.Left) bool {
+			return now && l.Why == events.SkipPending && knowsAll(tree.Find(string(l.Path)), workspace.Abs(root, string(l.Path)))
+		})
+	}
 	w := &Workspace{Keeper: k, Root: root}
 	cache, tree := listing.Open(w.cachePath(), p.ID)
 	defer cache.Close()
 	if tree != nil {
-		if left := replay.LeftOut(tree, p.Skipped); cache.Err() == nil {
+		if left := leftOut(tree); cache.Err() == nil {
 			return left, nil
 		}
 	}
@@ -51,5 +58,14 @@ func (k *Keeper) Unprotected(root string, p *projections.Point) ([]replay.Left, 
 	if err != nil {
 		return nil, err
 	}
-	return replay.LeftOut(tree, p.Skipped), nil
+	return leftOut(tree), nil
+}
+
+// knowsAll reports whether a folder that no point has listed has only entries that calls named, as one that a file tool made does.
+func knowsAll(n *listing.Node, dir string) bool {
+	if n == nil || n.Kind != events.Dir {
+		return false
+	}
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return n.Child(e.Name()) == nil })
 }

@@ -41,7 +41,7 @@ func (d *decoder) document(text []byte) {
 		case errors.Is(err, io.EOF):
 			return
 		case err != nil:
-			d.faults = append(d.faults, syntaxError(d.file, err))
+			d.faults = append(d.faults, syntaxError(d.file, text, err))
 			d.salvage(text)
 			return
 		case len(doc.Content) == 0 || isNull(doc.Content[0]):
@@ -54,8 +54,15 @@ func (d *decoder) document(text []byte) {
 	}
 }
 
-func syntaxError(file string, err error) error {
+func syntaxError(file string, text []byte, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character") {
+		for n, line := range strings.Split(string(text), "\n") {
+			if rest := strings.TrimLeft(line, " \t"); strings.Contains(line[:len(line)-len(rest)], "\t") {
+				return fmt.Errorf("%s:%d: this line is indented with a tab, and YAML takes only spaces", file, n+1)
+			}
+		}
+	}
 	if strings.Contains(message, "escape") || strings.Contains(message, "decimal number") {
 		message += " (write a Windows path in single quotes, or double its backslashes)"
 	}

@@ -96,7 +96,7 @@ func plain(node *yaml.Node) any {
 func Set(file, key, value string) error {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(value), &doc); err != nil {
-		return syntaxError("the value", err)
+		return syntaxError("the value", []byte(value), err)
 	}
 	if len(doc.Content) == 0 {
 		return errors.New("the value is empty")
@@ -245,7 +245,7 @@ func openForEdit(file string) (*editedFile, error) {
 			f.addSection()
 			return f, nil
 		case err != nil:
-			return nil, syntaxError(file, err)
+			return nil, syntaxError(file, f.text, err)
 		case len(doc.Content) == 0 || isNull(doc.Content[0]):
 		case f.doc.Kind != 0 || doc.Content[0].Kind != yaml.MappingNode:
 			return nil, fmt.Errorf("%s:%d: the file must be one document of \"key: value\" pairs", file, doc.Line)

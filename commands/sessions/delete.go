@@ -28,6 +28,7 @@ func (j *job) delete() error {
 	if err := j.review(); err != nil {
 		return err
 	}
+	j.notePrompts()
 	if err := j.roomFor(j.Bytes); err != nil || !j.Confirm {
 		return err
 	}
@@ -266,7 +267,7 @@ func (j *job) purge() error {
 			return refuse(CodeWrongState, "deleting or recovering it has not ended, and must first")
 		}
 	}
-	if !j.Confirm {
+	if j.notePrompts(); !j.Confirm {
 		return nil
 	}
 	if err := j.start(); err != nil {

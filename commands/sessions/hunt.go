@@ -24,6 +24,8 @@ type hunt struct {
 	searches map[string][]*hygiene.Search // by workspace
 	looks    map[string]*look
 	copied   vault.Copied
+
+	prompted map[string]map[string]bool // see notePrompts
 }
 
 // whereabouts is where one session's outputs are.

@@ -96,11 +96,19 @@ func (j *job) assess(root string, search *hygiene.Search) error {
 	for _, rel := range credentials {
 		j.credentials = append(j.credentials, vault.Spot{Top: root, Name: rel})
 	}
+	// Such a file stays a candidate, because a person may have gone on with the session's own work.
+	late, ended := 0, j.s.Updated.UTC().Add(time.Hour).UnixNano()
 	for _, f := range found {
+		if search.Since != 0 && f.Mtime > ended && !slices.Contains(search.Named, f.Path) {
+			late, f.Reason = late+1, f.Reason+"; it was modified after the session ended"
+		}
 		j.Outputs = append(j.Outputs, Output{
 			Workspace: events.Text(root), Path: events.Text(f.Path), Size: f.Size, Keep: &f.Keep, Reason: events.Text(f.Reason),
 			mtime: f.Mtime, exposure: f.Exposure,
 		})
+	}
+	if late > 0 {
+		j.note("its outputs were found by time, and %d of the %d in %s may be later work; --review none with --keep retains only the files that you name", late, len(found), root)
 	}
 	return err
 }

@@ -1,0 +1,47 @@
+package clitest
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestDeletePreviewSaysWhatStaysAndWhatMayBeLaterWork(t *testing.T) {
+	r := newRig(t)
+	r.claudeFamily("s1")
+	r.write("report.md", "findings")
+	prompts := filepath.Join(r.home, ".claude", "history.jsonl")
+	r.write(prompts, `{"display":"see s1","sessionId":"s2"}`+"\n")
+	if got := r.run("sessions", "delete", "s1"); strings.Contains(got, "history.jsonl") || strings.Contains(got, "later work") {
+		t.Errorf("the preview is %s", got)
+	}
+	r.write(prompts, "torn\n"+`{"display":"hello","sessionId":"s1"}`+"\n")
+	must(t, filepath.WalkDir(filepath.Join(r.home, ".claude"), func(path string, _ fs.DirEntry, err error) error {
+		r.age(path, 1)
+		return err
+	}))
+	wantIn(t, r.run("sessions", "delete", "s1"), "stay in "+prompts, "retain  report.md", "modified after the session ended", "may be later work")
+	r.run("sessions", "delete", "s1", "--confirm")
+	wantIn(t, r.run("sessions", "purge", "s1"), "stay in "+prompts)
+}
+
+func TestAFolderThatAFileToolMadeIsProtected(t *testing.T) {
+	r := newRig(t)
+	r.write("first.txt", "first")
+	r.snapshot()
+	r.agent("s").put("new/deep/a.txt", "a")
+	wantIn(t, r.run("status", "--json"), `"unprotected":[]`)
+	r.write("new/deep/unseen.txt", "b")
+	wantIn(t, r.run("status"), "not protected  new/deep ")
+}
+
+func TestATabInTheSettingsIsNamed(t *testing.T) {
+	r := newRig(t)
+	for _, yaml := range []string{"# mine\n\nguard:\n\tmode: block\n", "guard:\n  mode: block\n  strict: true\n\tenabled: true\n"} {
+		r.settings(yaml)
+		wantIn(t, r.exits(1, "guard", "check", "ls").stderr, "config.yaml:4: this line is indented with a tab")
+	}
+	r.settings("{\n\t\"guard\": {\n\t\t\"mode\": \"block\"\n\t}\n}\n")
+	wantIn(t, r.run("status"), "mode block")
+}
