@@ -95,9 +95,7 @@ func isScript(path string) bool {
 func (h hookTable) commandLine() (string, error) {
 	program, err := syntax.Quote(h.Binary, syntax.LangPOSIX)
 	if runtime.GOOS == "windows" {
-		if program, err = filepath.ToSlash(h.Binary), nil; strings.ContainsAny(program, " &()'^;,") {
-			program = `"` + program + `"`
-		}
+		program, err = windowsWord(filepath.ToSlash(h.Binary))
 	}
 	return program + " hook " + h.host, err
 }
@@ -113,13 +111,15 @@ func (h hookTable) add(text []byte) ([]byte, error) {
 		return nil, err
 	}
 	line, err := h.commandLine()
-	if err != nil {
+	if err != nil && !h.hasArgs {
 		return nil, err
 	}
 	for _, old := range slices.Backward(h.ours(t)) {
 		command, now := old.at("command"), line
 		if h.hasArgs && old.at("args").Exists() {
 			now = h.Binary
+		} else if err != nil {
+			return nil, err
 		}
 		if old.program != h.Binary {
 			t = t.splice(command.Index, command.end(), jsonOf(now))
