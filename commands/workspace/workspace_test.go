@@ -1,5 +1,3 @@
-//go:build unix
-
 package workspace
 
 import (
@@ -8,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -45,9 +44,21 @@ func git(t *testing.T, dir string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
+func symlink(t *testing.T, target, name string) {
+	t.Helper()
+	err := os.Symlink(target, name)
+	if err == nil {
+		_, err = os.Readlink(name)
+	}
+	if err != nil && runtime.GOOS == "windows" {
+		t.Skipf("symbolic links need Developer Mode, and Wine has none: %v", err)
+	}
+	must(t, err)
+}
+
 func TestNoLinkIsFollowed(t *testing.T) {
 	dir := scratch(t, "inside/folder/file", "outside/file")
-	must(t, os.Symlink("../../outside", Abs(dir, "inside/folder/link")))
+	symlink(t, "../../outside", Abs(dir, "inside/folder/link"))
 	root, err := OpenDir(Abs(dir, "inside"))
 	must(t, err)
 	defer root.Close()
@@ -58,12 +69,13 @@ func TestNoLinkIsFollowed(t *testing.T) {
 	}
 	folder, err := cursor.At("folder")
 	must(t, err)
-	if folder.Chmod("link", 0) == nil {
+	if folder.Chmod("link", 0) == nil && runtime.GOOS != "windows" { // where it does nothing to a link
 		t.Error("a mode was set through a link")
 	}
 	if err := folder.Rename("file", "link"); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("renaming onto a link gave %v", err)
 	}
+	cursor.Close()
 	must(t, root.RemoveAll("folder"))
 	_, err = os.Stat(Abs(dir, "outside/file"))
 	must(t, err)
@@ -72,7 +84,7 @@ func TestNoLinkIsFollowed(t *testing.T) {
 func TestResolve(t *testing.T) {
 	dir := scratch(t, "real/file")
 	for link, target := range map[string]string{"link": "real", "dangling": "real/new", "loop": "loop"} {
-		must(t, os.Symlink(target, Abs(dir, link)))
+		symlink(t, target, Abs(dir, link))
 	}
 	for path, want := range map[string][2]string{
 		"link": {"real", "link"}, "link/a/b": {"real/a/b", "real/a/b"}, "dangling": {"real/new", "dangling"}, "loop": {"loop", "loop"},
@@ -86,7 +98,9 @@ func TestResolve(t *testing.T) {
 func TestAHomeFolderIsNoWorkspaceEvenUnderGit(t *testing.T) {
 	home := scratch(t, ".git/HEAD", "project/go.mod", "project/sub/file", "loose/file")
 	t.Setenv("HOME", home)
-	for dir, want := range map[string]bool{"/": true, "/usr": true, "/mnt/c": true, filepath.Dir(home): true, home: true, Abs(home, "loose"): false} {
+	t.Setenv("USERPROFILE", home)
+	unix := runtime.GOOS != "windows"
+	for dir, want := range map[string]bool{Resolve("/"): true, "/usr": unix, "/mnt/c": unix, filepath.Dir(home): true, home: true, Abs(home, "loose"): false} {
 		if Broad(dir) != want {
 			t.Errorf("Broad(%s) is %t", dir, !want)
 		}
@@ -122,7 +136,11 @@ func TestHeadAgreesWithGit(t *testing.T) {
 }
 
 func TestIgnoredMeansThatNothingInItIsTracked(t *testing.T) {
-	dir := scratch(t, "build/a", "sub/build/tracked", "kept/build/a", "dist/a", ":odd/build/a")
+	odd := ":odd" // which git would take for the start of a pathspec's magic
+	if runtime.GOOS == "windows" {
+		odd = "!odd" // no name has a colon
+	}
+	dir := scratch(t, "build/a", "sub/build/tracked", "kept/build/a", "dist/a", odd+"/build/a")
 	git(t, dir, "init")
 	before := IgnoreRules(Abs(dir, "build"))
 	must(t, os.WriteFile(Abs(dir, ".gitignore"), []byte("build/\n!kept/build/\n"), 0o644))
@@ -132,7 +150,7 @@ func TestIgnoredMeansThatNothingInItIsTracked(t *testing.T) {
 	}
 	var ignores Ignores
 	defer ignores.Close()
-	for path, want := range map[string]bool{"build": true, ":odd/build": true, "sub/build": false, "kept/build": false, "dist": false} {
+	for path, want := range map[string]bool{"build": true, odd + "/build": true, "sub/build": false, "kept/build": false, "dist": false} {
 		if ignores.Ignored(Abs(dir, path)) != want {
 			t.Errorf("Ignored(%s) is %t", path, !want)
 		}
