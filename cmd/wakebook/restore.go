@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -20,7 +22,7 @@ import (
 func restoreVerb(c *context) *cli.Command {
 	cmd := &cli.Command{
 		Name: "restore", Usage: "bring the workspace, or some paths, back to a point", ArgsUsage: "POINT|TIME [PATH...]",
-		Description: "POINT is an ID, the start of one, or \"latest\". A TIME, such as 10m, 08:15 or 2026-09-06, means the last point at or before it.\nWithout --confirm it only shows what it would do.",
+		Description: "POINT is an ID, the start of one, a snapshot's label, or \"latest\".\nA TIME, such as 10m, 08:15 or 2026-09-06, means the last point at or before it.\nWithout --confirm it only shows what it would do.",
 		Flags:       append(changeFlags(), textFlag("to", "write into the empty or new folder `DIR` instead")),
 	}
 	return c.verb(cmd, 1, anyNumber, c.restore)
@@ -36,7 +38,7 @@ func changeFlags() []cli.Flag {
 	}
 }
 
-// findPoint returns the point that a person means by an ID, a time or "latest".
+// findPoint returns the point that a person means by an ID, a time, "latest" or a label.
 func (c *context) findPoint(root, name string) (projections.Point, error) {
 	name = strings.TrimSpace(name)
 	f := projections.Filter{Workspace: root}
@@ -45,7 +47,7 @@ func (c *context) findPoint(root, name string) (projections.Point, error) {
 		f.Until = &t
 	} else if !strings.EqualFold(name, "latest") {
 		if !strings.HasPrefix(name, "0") {
-			return projections.Point{}, c.notAPoint(name)
+			return c.labelled(f, name)
 		}
 		p, err := c.views.Point(root, name)
 		if err == nil && p.Workspace != root && c.workspaceFlag != "" {
@@ -63,7 +65,18 @@ func (c *context) findPoint(root, name string) (projections.Point, error) {
 	return found[0], nil
 }
 
-// notAPoint is the error for a word that is neither an ID nor a time. Often it is a path, with the point left out.
+// labelled returns the latest point that has a label.
+func (c *context) labelled(f projections.Filter, label string) (projections.Point, error) {
+	all, err := c.views.Points(f, 0)
+	for _, p := range slices.Backward(all) {
+		if label != "" && strings.TrimSpace(p.Label) == label {
+			return p, nil
+		}
+	}
+	return projections.Point{}, cmp.Or(err, c.notAPoint(label))
+}
+
+// notAPoint is the error for a word that is no ID, time or label. Often it is a path, with the point left out.
 func (c *context) notAPoint(name string) error {
 	hint := `"wakebook points" lists them; or give ` + timeForms
 	if _, err := os.Lstat(name); err == nil || strings.ContainsAny(name, `./\`) && strings.ContainsFunc(name, unicode.IsLetter) {
