@@ -63,15 +63,29 @@ func checkVerb(c *context) *cli.Command {
 	})
 }
 
+// ownTool turns a host's name for a tool into ours. The text of DeepSeek Harness's editor is its operation.
+func ownTool(name, text string) (tool, rest string) {
+	switch name {
+	case "powershell":
+		return "pwsh", text
+	case "apply_patch":
+		return "patch", text
+	case "read_image":
+		return "read", text
+	case "str_replace_editor":
+		return cmp.Or(map[string]string{"view": "read", "create": "write"}[text], "edit"), ""
+	}
+	return name, text
+}
+
 func (c *context) callToCheck(ctx *cli.Context) (effects.Call, error) {
 	shell := effects.Shell
 	if runtime.GOOS == "windows" {
 		shell = effects.PowerShell
 	}
-	tool := strings.NewReplacer("powershell", "pwsh").Replace(strings.ToLower(cmp.Or(ctx.String("tool"), string(shell))))
+	tool, text := ownTool(strings.ToLower(cmp.Or(ctx.String("tool"), string(shell))), strings.Join(ctx.Args().Slice(), " "))
 	tool, err := c.oneOf("tool", tool, checkedTools...)
 	call := effects.Call{Tool: tool, Kind: effects.Kind(tool), Path: ctx.String("path"), Include: ctx.String("include")}
-	text := strings.Join(ctx.Args().Slice(), " ")
 	switch call.Kind {
 	case "":
 	case effects.Glob, effects.Grep:

@@ -64,6 +64,9 @@ func Assess(c effects.Call, r *effects.Result, p Place, s policy.Guard) *Assessm
 	if c.Kind == effects.Other && slices.ContainsFunc(s.ToolNames, func(name string) bool { return strings.EqualFold(name, c.Tool) }) {
 		j.find(unsupportedTool, "toolNames lists %s, but wakebook cannot read that tool's arguments", quote(c.Tool))
 	}
+	if c.Kind == effects.Glob && s.Strict && s.GuardSensitiveData {
+		j.listing()
+	}
 	for _, e := range r.Effects {
 		j.effect(e)
 	}

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -81,6 +82,14 @@ func (j *judge) aimsAtCredentials(p effects.Path) bool {
 		}
 	}
 	return false
+}
+
+// listing judges a glob under the strict setting. It shows only names, so otherwise it always passes.
+func (j *judge) listing() {
+	p := effects.Path{Abs: j.env.Abs(j.env.Abs(j.env.Dir, cmp.Or(j.call.Path, ".")), cmp.Or(j.call.Pattern, "*")), Glob: true}
+	if j.aimsAtCredentials(p) {
+		j.find(secretSearch, "%s would look for credential files, as %s, which the strict setting stops", quote(j.call.Tool), j.show(p.Abs))
+	}
 }
 
 // read judges reading a file, or searching or packing a folder.

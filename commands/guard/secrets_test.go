@@ -1,6 +1,21 @@
 package guard
 
-import "testing"
+import (
+	"testing"
+
+	"wakebook/commands/effects"
+)
+
+func TestAGlobForCredentialsIsStoppedOnlyWhenStrict(t *testing.T) {
+	w := newWorld(t)
+	for _, c := range [][3]string{{"", "**/.env", "block"}, {"../.ssh", "*", "block"}, {".", "*.pem", "block"}, {"", "**/*", "pass"}, {"src", "*.json", "pass"}, {"", "**/.env.example", "pass"}} {
+		call := effects.Call{Tool: "glob", Kind: effects.Glob, Path: c[0], Pattern: c[1]}
+		w.settings.Strict = false
+		w.expectCall(call, "pass")
+		w.settings.Strict = true
+		w.expectCall(call, c[2])
+	}
+}
 
 func TestClaudeCodesStateIsACredentialOnlyWithAKey(t *testing.T) {
 	w := newWorld(t)

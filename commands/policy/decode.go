@@ -74,6 +74,10 @@ func syntaxError(file string, text []byte, err error) error {
 
 // top applies the outermost mapping: sections, or the keys of d.feature.
 func (d *decoder) top(node *yaml.Node) {
+	if node.Kind == yaml.SequenceNode {
+		d.fault(node, `the file must hold "key: value" pairs, not a list; from a DeepSeek Harness patch, copy only what is under "config"`)
+		return
+	}
 	sectioned := false
 	for i := 0; i < len(node.Content); i += 2 {
 		sectioned = sectioned || slices.Contains(sections(), node.Content[i].Value)

@@ -83,8 +83,8 @@ func All() []Tool {
 		Name: "workspace_guard_check", verb: []string{"guard", "check"},
 		Description: "Find out whether the guard would pass, ask about or block a call, without running it.",
 		params: []param{
-			{name: "tool", kind: text, flag: "tool", about: "bash, pwsh, cmd, patch, read, write, edit, glob or grep. The default is this system's shell."},
-			{name: "command", kind: text, flag: positional, about: "The command or patch, or the pattern of a glob or grep."},
+			{name: "tool", kind: text, flag: "tool", about: "bash, pwsh, cmd, patch, read, write, edit, glob, grep or str_replace_editor. The default is this system's shell."},
+			{name: "command", kind: text, flag: positional, about: "The command or patch, the pattern of a glob or grep, or the editor's operation."},
 			{name: "path", kind: text, flag: "path", about: "The path that a file tool is given."},
 			{name: "include", kind: text, flag: "include", about: "The glob that narrows a grep."},
 		},

@@ -1,6 +1,10 @@
 package clitest
 
 import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -44,4 +48,35 @@ func TestATabInTheSettingsIsNamed(t *testing.T) {
 	}
 	r.settings("{\n\t\"guard\": {\n\t\t\"mode\": \"block\"\n\t}\n}\n")
 	wantIn(t, r.run("status"), "mode block")
+}
+
+func TestAPointIsFoundByItsLabel(t *testing.T) {
+	r := newRig(t)
+	for _, version := range [][2]string{{"works", "one"}, {"works", "two"}, {"broken", "three"}} {
+		r.write("a.txt", version[1])
+		r.snapshot("--label", version[0])
+	}
+	wantIn(t, r.run("diff", "works", "broken"), "-two", "+three")
+	r.run("restore", "works", "--confirm")
+	r.wantFile("a.txt", "two")
+	r.exits(1, "restore", "work")
+}
+
+func TestAnotherProgramsBackupIsNotCalledDamaged(t *testing.T) {
+	r := newRig(t)
+	for content, code := range map[string]int{"x": 4, "y": 3} {
+		var file bytes.Buffer
+		w := zip.NewWriter(&file)
+		for name, text := range map[string]string{
+			"sessions/a":    content,
+			"manifest.json": fmt.Sprintf(`{"schemaVersion":1,"createdAt":"2026-09-06T08:15:02Z","files":[{"path":"sessions/a","size":1,"sha256":"%x"}]}`, sha256.Sum256([]byte("x"))),
+		} {
+			entry, err := w.Create(name)
+			must(t, err)
+			fmt.Fprint(entry, text)
+		}
+		must(t, w.Close())
+		r.write("theirs.zip", file.String())
+		r.exits(code, "backup", "verify", "theirs.zip")
+	}
 }
