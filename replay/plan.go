@@ -93,7 +93,7 @@ func (p *Plan) path(path string, now, then *listing.Node, scope *listing.Scope) 
 		p.add(path, Create, nil, then)
 	case then.Lists():
 		p.folder(path, now, then, scope)
-	case now.Kind != then.Kind || now.Hash != then.Hash || now.Target != then.Target:
+	case now.Kind != then.Kind || now.Hash != then.Hash || now.Target != then.Target || now.Kind == events.Link && now.Mode != then.Mode:
 		p.add(path, Replace, now, then)
 	case now.Mode != then.Mode || now.Mtime != then.Mtime:
 		p.add(path, Adjust, now, then)

@@ -133,6 +133,7 @@ func (s *scan) entry(at place, name string, info workspace.Info, old *listing.No
 	n.Mtime, n.Stamp = info.Mtime, stamp(info, s.started)
 	if info.Kind == events.Link {
 		var err error
+		n.Mode = info.Link
 		if n.Target, err = at.dir.Readlink(name); err != nil {
 			n.Skipped, n.Stamp.Trusted = events.SkipUnstable, false
 		}

@@ -50,7 +50,7 @@ type Cache struct {
 // Open returns the cached tree if it is that of the given point, and otherwise nil.
 // Folders are read as they are needed.
 func Open(path string, point events.ID) (*Cache, *Node) {
-	f, err := os.Open(path)
+	f, err := disk.Open(path, os.O_RDONLY)
 	if err != nil {
 		return new(Cache), nil
 	}
