@@ -69,12 +69,13 @@ func (r *Reader) matches(c Content, sum events.Hash) (bool, error) {
 	return r.keyed.Sum(sum) == c.Hash, nil
 }
 
-// load returns a checked copy of c, or the unchecked list of its chunks.
-func (r *Reader) load(c Content) (data []byte, isList bool, err error) {
+// load returns a copy of c, or the unchecked list of its chunks. The copy is checked if the caller asks.
+func (r *Reader) load(c Content, check bool) (data []byte, isList bool, err error) {
 	found, err := r.store.find(c.Hash, true, func(f *os.File, o object) error {
 		var err error
 		data, err = r.expand(f, o)
-		if isList = o.encoding == chunkList; err != nil || isList {
+		if isList = o.encoding == chunkList; err != nil || isList || !check {
+			check = true // if another is tried
 			return err
 		}
 		ok, err := r.matches(c, sha256.Sum256(data))
@@ -89,10 +90,10 @@ func (r *Reader) load(c Content) (data []byte, isList bool, err error) {
 	return data, isList, err
 }
 
-// Copy writes c to w and checks it against its hash. After ErrLost, part of a
-// large file may have been written.
+// Copy writes c to w and checks it against its hash. After ErrLost, discard
+// what was written: part of a large file may be there, damage and all.
 func (r *Reader) Copy(w io.Writer, c Content) error {
-	data, isList, err := r.load(c)
+	data, isList, err := r.load(c, true)
 	if err != nil {
 		return err
 	}
@@ -100,9 +101,15 @@ func (r *Reader) Copy(w io.Writer, c Content) error {
 		_, err = w.Write(data)
 		return err
 	}
+	r.store.refresh()
 	whole := sha256.New()
 	for _, h := range chunkHashes(data) {
-		chunk, nested, err := r.load(Content{Hash: h})
+		// The file's hash covers every chunk. A chunk's own only serves to choose between copies.
+		copies, _, err := r.store.candidates(h, false)
+		if err != nil {
+			return err
+		}
+		chunk, nested, err := r.load(Content{Hash: h}, len(copies) != 1)
 		if err != nil {
 			return err
 		}

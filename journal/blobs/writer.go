@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -115,14 +116,19 @@ func (w *Writer) putChunks(r io.Reader, secret bool) (Content, error) {
 			// The file has shrunk. A list must never have the name that a chunk could.
 			return w.putWhole(unread, secret)
 		}
-		chunk := unread[:cut(unread)]
-		unread, size = unread[len(chunk):], size+int64(len(chunk))
-		whole.Write(chunk)
 		if w.pack == nil {
+			whole.Write(unread)
+			unread, size = nil, size+int64(len(unread))
 			continue
 		}
+		chunk := unread[:cut(unread)]
+		unread, size = unread[len(chunk):], size+int64(len(chunk))
+		// The file's hash cannot be shared among cores, but it can have one to itself.
+		var hashing sync.WaitGroup
+		hashing.Go(func() { whole.Write(chunk) })
 		c := Content{Hash: sha256.Sum256(chunk)}
-		if err := w.add(c, chunk, compressed); err != nil {
+		err := w.add(c, chunk, compressed)
+		if hashing.Wait(); err != nil {
 			return Content{}, err
 		}
 		list = append(list, c.Hash[:]...)
