@@ -163,12 +163,22 @@ func (s *survey) findReferences(items []*item) {
 	s.findLinks()
 	targets := newTargets(items)
 	s.memo.searchFor(targets.paths)
-	found := make([][]reference, len(s.folders))
+	type run struct {
+		*folder
+		some []file
+	}
+	var runs []run
+	for _, d := range s.folders {
+		for some := range slices.Chunk(d.files, wideFolder) {
+			runs = append(runs, run{d, some})
+		}
+	}
+	found := make([][]reference, len(runs))
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	s.inParallel(len(s.folders), func(cursor *workspace.Cursor, i int) {
-		d := s.folders[i]
-		for k := range d.files {
-			f := &d.files[k]
+	s.inParallel(len(runs), func(cursor *workspace.Cursor, i int) {
+		d := runs[i].folder
+		for k := range runs[i].some {
+			f := &runs[i].some[k]
 			if !mayRefer(d, f) {
 				continue
 			}
@@ -188,7 +198,7 @@ func (s *survey) findReferences(items []*item) {
 		for _, r := range references {
 			for _, rel := range r.named {
 				if it := s.item(rel); it != nil && it.Eligible && it.file != r.by && !it.has(referenced) {
-					it.add(true, &signal{referenced, 30, fmt.Sprintf("%q refers to it", join(s.folders[i].path, r.by.name))})
+					it.add(true, &signal{referenced, 30, fmt.Sprintf("%q refers to it", join(runs[i].path, r.by.name))})
 				}
 			}
 		}
@@ -213,7 +223,14 @@ func readText(cursor *workspace.Cursor, d *folder, f *file, buf *bytes.Buffer) e
 		return err
 	}
 	defer in.Close()
-	if _, err = buf.ReadFrom(io.LimitReader(in, maxReferrer)); bytes.IndexByte(buf.Bytes()[:min(buf.Len(), 1024)], 0) >= 0 {
+	// Its stamp is of that size, and stopping there spares asking for the end. A long file first shows whether it is text.
+	const head, short = 1024, 16 << 10
+	binary := func() bool { return bytes.IndexByte(buf.Bytes()[:min(buf.Len(), head)], 0) >= 0 }
+	_, err = buf.ReadFrom(io.LimitReader(in, min(f.size, short)))
+	if err == nil && !binary() {
+		_, err = buf.ReadFrom(io.LimitReader(in, f.size-short))
+	}
+	if binary() {
 		buf.Reset()
 	}
 	return err

@@ -187,9 +187,13 @@ func isDatabasePart(d *folder, name string) bool {
 	if stem, ok := strings.CutSuffix(name, ".log"); ok && d.find(stem+".index") != nil {
 		return true
 	}
-	return slices.ContainsFunc([]string{"-wal", "-shm", "-journal"}, func(suffix string) bool {
+	suffixes := []string{"-wal", "-shm", "-journal"}
+	// Nearly every file has no neighbour that starts so, which one search shows.
+	next, _ := d.search(name + "-")
+	extended := next < len(d.files) && strings.HasPrefix(d.files[next].name, name)
+	return slices.ContainsFunc(suffixes, func(suffix string) bool {
 		main, cut := strings.CutSuffix(name, suffix)
-		return cut && d.find(main) != nil || d.find(name+suffix) != nil
+		return cut && d.find(main) != nil || extended && d.find(name+suffix) != nil
 	})
 }
 

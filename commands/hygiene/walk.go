@@ -6,6 +6,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -34,7 +35,7 @@ type folder struct {
 }
 
 func (d *folder) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(d.files, name, func(f file, name string) int { return strings.Compare(f.name, name) })
+	return sort.Find(len(d.files), func(i int) int { return strings.Compare(name, d.files[i].name) })
 }
 
 func (d *folder) find(name string) *file {
@@ -147,19 +148,35 @@ func (s *survey) list(cursor *workspace.Cursor, d *folder) {
 	if d.shut {
 		return
 	}
-	d.files = make([]file, 0, len(names))
-	for _, name := range names {
-		switch info, err := dir.Lstat(name); {
-		case err != nil:
-		case info.Kind == events.Dir:
-			d.subs = append(d.subs, name)
-		default:
-			d.files = append(d.files, file{name: name, kind: info.Kind, size: info.Size, mtime: info.Mtime, ctime: info.Ctime, stamp: stamp(d.path, name, info)})
+	d.files = make([]file, len(names))
+	s.spread(len(names), func(i int) {
+		if info, err := dir.Lstat(names[i]); err == nil {
+			d.files[i] = file{name: names[i], kind: info.Kind, size: info.Size, mtime: info.Mtime, ctime: info.Ctime, stamp: stamp(d.path, names[i], info)}
 		}
-	}
-	for i := range d.files {
+	})
+	d.files = slices.DeleteFunc(d.files, func(f file) bool {
+		if f.kind == events.Dir {
+			d.subs = append(d.subs, f.name)
+		}
+		return f.kind == events.Dir || f.kind == ""
+	})
+	s.spread(len(d.files), func(i int) {
 		f := &d.files[i]
 		f.why = s.protection(d, f, join(d.path, f.name))
+	})
+}
+
+// wideFolder is how many of one folder's files are work enough for a goroutine.
+const wideFolder = 2048
+
+// spread calls do for each of a folder's n files, in parallel if they are many.
+func (s *survey) spread(n int, do func(i int)) {
+	if n > wideFolder {
+		s.inParallel(n, func(_ *workspace.Cursor, i int) { do(i) })
+		return
+	}
+	for i := range n {
+		do(i)
 	}
 }
 
