@@ -55,6 +55,7 @@ func (c *context) forget(ctx *cli.Context) (err error) {
 	if ctx.Bool("lift") && f.Path == "" {
 		return c.usage("--lift goes with --path")
 	}
+	paceCollector()
 	c.lenient = true
 	h, err := c.enter("points")
 	if err != nil {
@@ -73,7 +74,6 @@ func (c *context) forget(ctx *cli.Context) (err error) {
 	if f.Path != "" && (workspace.Broad(f.Path) || f.Path != h.root && workspace.Within(f.Path, h.root)) {
 		return refused("name each workspace, or the paths in it", "%s lies above whole workspaces: all their stored content would go, and nothing beneath it would be protected again", f.Path)
 	}
-	paceCollector()
 	done, err := f.Run(c.journal)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -205,7 +206,7 @@ type forgetting struct {
 	target events.ForgetStarted
 	intent *events.Event // nil in a preview
 	stubs  *stubber
-	chosen map[int32]bool // the contents that are to go unless something else needs them
+	chosen []bool // by content: it is to go unless something else needs it
 
 	holdsVault bool // its lock, which one that is finished after an interruption cannot wait for
 }
@@ -259,7 +260,7 @@ func (f *forgetting) decide() Loss {
 		return Loss{}
 	}
 	now, last := events.Now(), map[*version]*chain{}
-	f.chosen = map[int32]bool{}
+	f.chosen = make([]bool, len(f.h.contents))
 	choose := func(c *chain, v *version) {
 		if f.chosen[v.content] = true; v.gone != 0 {
 			last[v] = c
@@ -276,7 +277,7 @@ func (f *forgetting) decide() Loss {
 	} else {
 		f.releaseSession(now, choose)
 	}
-	loss := f.h.giveUp(now, events.DroppedByForget, func(i int) bool { return f.chosen[int32(i)] })
+	loss := f.h.giveUp(now, events.DroppedByForget, func(i int) bool { return f.chosen[i] })
 	for v, c := range last {
 		if loss.doomed[v.content] {
 			f.Last = append(f.Last, c.path(v))
@@ -326,19 +327,32 @@ func (f *forgetting) sharers(now events.Time) []string {
 		}
 		return f.stubs.keyed.Sum(c.hash)
 	}
-	sizes, names := map[int64]bool{}, map[events.Hash]bool{}
-	for i := range f.chosen {
-		if c := &f.h.contents[i]; c.size > 0 {
-			sizes[c.size], names[keyedName(c)] = true, true
+	// Eight bytes tell hashes apart well enough for a notice, and there may be very many.
+	brief := func(c *content) uint64 { name := keyedName(c); return binary.LittleEndian.Uint64(name[:]) }
+	sizes, names := map[int64]bool{}, []uint64{}
+	for c := range f.eachChosen {
+		if c.size > 0 {
+			sizes[c.size], names = true, append(names, brief(c))
 		}
 	}
+	slices.Sort(names)
 	paths := map[string]bool{}
 	f.h.eachNeeded(now, func(in *chain, v *version) {
-		if c := &f.h.contents[v.content]; !c.dropped && sizes[c.size] && names[keyedName(c)] {
-			paths[in.path(v)] = true
+		if c := &f.h.contents[v.content]; !c.dropped && sizes[c.size] {
+			if _, shared := slices.BinarySearch(names, brief(c)); shared {
+				paths[in.path(v)] = true
+			}
 		}
 	})
 	return slices.Sorted(maps.Keys(paths))
+}
+
+func (f *forgetting) eachChosen(yield func(*content) bool) {
+	for i, chosen := range f.chosen {
+		if chosen && !yield(&f.h.contents[i]) {
+			return
+		}
+	}
 }
 
 func (f *forgetting) eraseContent() (err error) {
@@ -354,11 +368,10 @@ func (f *forgetting) eraseContent() (err error) {
 	}
 	defer packs.Close()
 	// Whatever is no longer wanted goes too: it may be an earlier version, or a copy that no event names.
-	sweep := blobs.Sweep{Thorough: true}
-	for i := range f.chosen {
-		sweep.Erase = append(sweep.Erase, f.h.contents[i].hash)
+	for c := range f.eachChosen {
+		packs.Erase(c.hash)
 	}
-	err = f.h.sweep(packs, sweep)
+	err = f.h.sweep(packs, blobs.Sweep{Thorough: true})
 	f.Damaged = union(f.Damaged, union(packs.Damaged(), f.h.damaged))
 	return err
 }

@@ -131,6 +131,7 @@ func (h *history) drop(decide func() Loss) (loss Loss, err error) {
 				return err
 			}
 		}
+		loss.events = nil // which may be many
 		return nil
 	})
 	return loss, err

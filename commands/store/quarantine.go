@@ -51,10 +51,14 @@ func (f *forgetting) aimsAt(a *archived) bool {
 // clearQuarantine erases the store's quarantined copies of the forgotten path, or in a preview counts them.
 // It names the copies that stay: those outside the store, and those of chosen content from other paths.
 func (f *forgetting) clearQuarantine() error {
-	chosen := map[events.Hash]bool{}
-	for i := range f.chosen {
-		c := &f.h.contents[i]
-		chosen[c.hash] = c.size > 0
+	chosen := map[events.Hash]bool{} // of the archived contents
+	for i := range f.h.archived {
+		chosen[f.h.archived[i].hash] = false
+	}
+	for c := range f.eachChosen {
+		if _, archived := chosen[c.hash]; archived {
+			chosen[c.hash] = c.size > 0
+		}
 	}
 	store := workspace.Resolve(f.j.Path())
 	for i := range f.h.archived {

@@ -153,7 +153,9 @@ func (h *history) giveUp(now events.Time, reason string, chosen func(i int) bool
 		for i := range c.versions {
 			if v := &c.versions[i]; !v.buried && doomed(int(v.content)) {
 				from, to := c.span(v)
-				holders = append(holders, stretch{c, from, to})
+				if s := (stretch{c, from, to}); len(holders) == 0 || holders[len(holders)-1] != s {
+					holders = append(holders, s)
+				}
 			}
 		}
 		for i := range c.points {
@@ -182,9 +184,18 @@ func (h *history) giveUp(now events.Time, reason string, chosen func(i int) bool
 			loss.events = append(loss.events, events.New(events.Origin{Workspace: root}, events.PointsExpired{Ranges: some, Reason: reason}))
 		}
 	}
-	for some := range slices.Chunk(slices.Collect(h.hashes(doomed)), itemsPerEvent) {
-		loss.Contents += len(some)
+	var some []events.Hash
+	flush := func() {
 		loss.events = append(loss.events, events.New(events.Origin{}, events.ContentDropped{Reason: reason, Hashes: some}))
+		loss.Contents, some = loss.Contents+len(some), some[:0]
+	}
+	for hash := range h.hashes(doomed) {
+		if some = append(some, hash); len(some) == itemsPerEvent {
+			flush()
+		}
+	}
+	if len(some) > 0 {
+		flush()
 	}
 	return loss
 }

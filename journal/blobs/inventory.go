@@ -23,6 +23,7 @@ type Inventory struct {
 	chunks  map[int32][]int32 // of each list, as places in objects
 	packs   map[uint32]*packInfo
 	kept    []bool
+	erased  []bool
 }
 
 type packInfo struct {
@@ -58,7 +59,7 @@ func (v *Inventory) survey() error {
 		}
 	}
 	sortObjects(v.objects)
-	v.kept = make([]bool, len(v.objects))
+	v.kept, v.erased = make([]bool, len(v.objects)), make([]bool, len(v.objects))
 	// A list is judged by its chunks, so those are settled first.
 	for _, lists := range []bool{false, true} {
 		for i := 1; i < len(v.objects); i++ {
@@ -222,6 +223,9 @@ func (o *object) cost() int64 { return int64(o.length) + rowSize }
 
 // Keep has the sweep spare content, with its chunks.
 func (v *Inventory) Keep(h events.Hash) { v.mark(v.kept, v.find(h)) }
+
+// Erase has the sweep rewrite even a pack with a damaged table, to be rid of content that is not kept.
+func (v *Inventory) Erase(h events.Hash) { v.mark(v.erased, v.find(h)) }
 
 // KeepAllBut has the sweep spare everything other than the given contents and their chunks.
 func (v *Inventory) KeepAllBut(contents iter.Seq[events.Hash]) {

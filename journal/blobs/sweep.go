@@ -28,16 +28,13 @@ const (
 type Sweep struct {
 	// Thorough rewrites a pack for the least waste.
 	Thorough bool
-	// Erase is content for whose sake even a pack with a damaged table is rewritten.
-	Erase []events.Hash
 	// Recheck calls Keep for the content that events have named since the last
 	// call. It is called, among other times, when nobody else can name any.
 	Recheck func() error
 
 	*Inventory
-	moved  []bool // the object has been copied to a new pack
-	erased []bool
-	buf    []byte
+	moved []bool // the object has been copied to a new pack
+	buf   []byte
 }
 
 // Run copies what is kept out of the packs that it means to delete, without
@@ -45,10 +42,7 @@ type Sweep struct {
 // all that is kept of the pack has another copy. It can be killed at any moment.
 // Afterwards the inventory can tell only of packs.
 func (s Sweep) Run(v *Inventory) error {
-	s.Inventory, s.moved, s.erased = v, make([]bool, len(v.objects)), make([]bool, len(v.objects))
-	for _, h := range s.Erase {
-		v.mark(s.erased, v.find(h))
-	}
+	s.Inventory, s.moved = v, make([]bool, len(v.objects))
 	for {
 		if err := s.Recheck(); err != nil {
 			return err

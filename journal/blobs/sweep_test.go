@@ -11,9 +11,12 @@ import (
 )
 
 // sweep keeps the given contents. between is called with the number of each recheck, and returns more to keep.
-func sweep(s *Store, how Sweep, keep []Content, between func(n int) []Content) {
+func sweep(s *Store, how Sweep, keep []Content, between func(n int) []Content, erase ...events.Hash) {
 	v := must(Survey(s.j))
 	defer v.Close()
+	for _, h := range erase {
+		v.Erase(h)
+	}
 	n := 0
 	how.Recheck = func() error {
 		if n++; between != nil {
@@ -132,7 +135,7 @@ func TestAPackWithADamagedTableIsRewrittenOnlyToErase(t *testing.T) {
 	if sweep(s, Sweep{Thorough: true}, readable[1:], nil); packBytes(s) != size {
 		t.Fatal("the pack was rewritten")
 	}
-	sweep(s, Sweep{Erase: []events.Hash{readable[0].Hash}}, readable[1:], nil)
+	sweep(s, Sweep{}, readable[1:], nil, readable[0].Hash)
 	for i, c := range readable {
 		if _, err := get(s, c); (err == nil) != (i > 0) {
 			t.Fatalf("content %d: %v", i, err)
