@@ -55,6 +55,9 @@ func At(src Source, seq, through uint64) (*Moment, error) {
 	return m, nil
 }
 
+// Complete reports whether no later point has anything to add.
+func (m *Moment) Complete() bool { return m.complete }
+
 // Sure reports whether every path has been looked at, at the point or since.
 func (m *Moment) Sure() bool { return m.examined.All() }
 

@@ -260,10 +260,14 @@ func splitsDatabase(name string, now, then *listing.Node) bool {
 // isFile says whether a path is a file, at the point or now.
 func WithDatabases(paths []string, isFile func(path string) bool) []string {
 	all := slices.Clone(paths)
+	seen := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		seen[path] = true
+	}
 	for _, path := range paths {
 		for _, member := range Database(path) {
-			if member != path && isFile(member) && isFile(path) && !slices.Contains(all, member) {
-				all = append(all, member)
+			if !seen[member] && isFile(member) && isFile(path) {
+				all, seen[member] = append(all, member), true
 			}
 		}
 	}

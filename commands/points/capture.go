@@ -36,7 +36,8 @@ type Point struct {
 	events.PointInfo
 	Event   *events.Event
 	Tree    *listing.Node
-	Changes []events.Entry // what differs from the point before
+	Changes []events.Entry // what differs from the point before, if it only looked or precedes a restore
+	NoSpace int            // how many of those the store had no room for
 
 	w        *Workspace
 	bookmark listing.Bookmark
@@ -144,13 +145,16 @@ func (w *Workspace) describe(req *Request, latest, before, after *listing.Node, 
 		blame.move = repo.Move(state.WholeHead, p.Head)
 	}
 	assign := blame.assign(d.found)
-	// Nobody reads the changes of the point after a restore, and they may be the whole workspace.
-	keep := req.Reason != events.AfterRestore
+	// The changes may be the whole workspace, and only those who look, or plan a restore, read them.
+	keep := req.pack == nil || req.Reason == events.BeforeRestore
 	if keep {
 		p.Changes = make([]events.Entry, 0, len(d.found))
 	}
 	entry := func(d *difference) events.Entry {
 		e := assign(d)
+		if e.Skipped == events.SkipNoSpace {
+			p.NoSpace++
+		}
 		if keep {
 			p.Changes = append(p.Changes, e)
 		}
@@ -160,6 +164,12 @@ func (w *Workspace) describe(req *Request, latest, before, after *listing.Node, 
 	p.Full = before.Kind == "" || latest != before || state.Debt > max(minFullEvery, p.Files) || w.strandedBy(req)
 	origin := req.Origin
 	origin.Workspace = w.Root
+	if req.pack == nil {
+		for i := range d.found {
+			entry(&d.found[i])
+		}
+		return p // it will not be recorded
+	}
 	p.encode(origin, req.Cause, d.found, entry)
 	for _, c := range blame.expired {
 		p.events = append(p.events, events.New(c.Origin, events.CallFinished{Outcome: events.Abandoned, ClosedBy: "time-out"}).CausedBy(c.Event))

@@ -157,8 +157,8 @@ func TestCredentialStaysMarkedAcrossAPartialPoint(t *testing.T) {
 	r.whole()
 	r.write("notes", "KEY=one\nMORE=two")
 	r.take(Request{Reason: events.BeforeCall, Whole: true, Stop: after(0)})
-	if p := r.whole(); len(p.Changes) != 1 || !p.Changes[0].Secret {
-		t.Errorf("changes: %+v", p.Changes)
+	if changes, _ := events.EntriesOf(r.whole().Event); len(changes) != 1 || !changes[0].Secret {
+		t.Errorf("changes: %+v", changes)
 	}
 }
 

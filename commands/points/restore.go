@@ -114,7 +114,7 @@ func (k *Keeper) restore(r Restore) (*Restored, error) {
 	if r.Confirm {
 		return w.restoreInPlace(r)
 	}
-	now, err := r.before(w.look)
+	now, err := w.lookBefore(r, moment)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +124,19 @@ func (k *Keeper) restore(r Restore) (*Restored, error) {
 		err = k.checkContent(done.Changes)
 	}
 	return done, err
+}
+
+// lookBefore examines what a preview needs. Paths other than its own can only settle the doubts of a partial point.
+func (w *Workspace) lookBefore(r Restore, moment *replay.Moment) (*Point, error) {
+	if len(r.Paths) == 0 || !moment.Complete() {
+		return r.before(w.look)
+	}
+	req := Request{Reason: events.BeforeRestore, Fresh: r.Paths}
+	for _, path := range r.Paths {
+		members := replay.Database(path) // which a plan looks at, even if they have gone
+		req.Named = append(append(req.Named, path), members[:]...)
+	}
+	return w.look(req)
 }
 
 // request returns the point to take before r. Whatever it may overwrite is read afresh.

@@ -57,10 +57,7 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 		}
 	}
 
-	paths := replay.WithDatabases(slices.Sorted(maps.Keys(work.Paths)), func(path string) bool {
-		info, err := os.Lstat(workspace.Abs(u.Root, path))
-		return err == nil && info.Mode().IsRegular()
-	})
+	paths := replay.WithDatabases(slices.Sorted(maps.Keys(work.Paths)), fileTest(u.Root, len(work.Paths) > maxNamed))
 	req := Request{Reason: events.BeforeRestore, Named: paths, Fresh: paths, Whole: u.Confirm && !workspace.Broad(u.Root), rescue: true}
 	if len(paths) > maxNamed && !workspace.Broad(u.Root) {
 		req.Named = []string{listing.Root}
@@ -103,6 +100,29 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 	done.Undo = now.Event.ID
 	started := events.RestoreStarted{Reverts: &work.Reverted, Paths: req.Named}
 	return done, w.carryOut(done.Plan, started, listed(u.Root, targets), now.Event, req)
+}
+
+// fileTest returns a function that tells whether a path is a regular file. For many paths, most of which
+// are not there, it lists their folders first: a file system is slow to say that it lacks a name.
+func fileTest(root string, many bool) func(path string) bool {
+	listed := map[string][]string{}
+	return func(path string) bool {
+		if dir, name := listing.Split(path); many {
+			names, known := listed[dir]
+			if !known {
+				if open, err := workspace.OpenDir(workspace.Abs(root, dir)); err == nil {
+					names, _ = open.Names() // a folder that cannot be listed is not captured either
+					open.Close()
+				}
+				listed[dir] = names
+			}
+			if _, there := slices.BinarySearch(names, name); !there {
+				return false
+			}
+		}
+		info, err := os.Lstat(workspace.Abs(root, path))
+		return err == nil && info.Mode().IsRegular()
+	}
 }
 
 // work returns the chosen work, with the paths that its calls have changed since the last point.

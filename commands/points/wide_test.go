@@ -45,8 +45,8 @@ func TestEveryPointOfAWideFolderComesBack(t *testing.T) {
 	remove(name(2200))
 	tick()
 	before := r.take(Request{Reason: events.BeforeCall, Named: []string{name(1)}})
-	if before.Changed != 1 || before.Changes[len(before.Changes)-1].Path != name(2200) {
-		t.Fatalf("the point before the call found %+v", before.Changes)
+	if entries, _ := events.EntriesOf(before.Event); before.Changed != 1 || entries[len(entries)-1].Path != name(2200) {
+		t.Fatalf("the point before the call found %+v", entries)
 	}
 	write(name(1001))
 	r.take(Request{Reason: events.AfterCall, Named: []string{name(1001)}})

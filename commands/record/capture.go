@@ -95,12 +95,12 @@ func (c *captured) take(w *points.Workspace, req *points.Request) {
 	if c.points = append(c.points, p); req.Whole && !p.Complete() {
 		c.unfinished = append(c.unfinished, w.Root)
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(p.Changes), func(e events.Entry) bool { return e.Skipped != events.SkipNoSpace })); n > 0 {
+	if p.NoSpace > 0 {
 		why := "the store's disk is nearly full"
 		if w.Paused() {
 			why = "capture is paused until the store is within points.maxStoreBytes"
 		}
-		c.rec.Failed(fmt.Errorf("%s, so the restore point lacks %d changed files of %s", why, n, w.Root))
+		c.rec.Failed(fmt.Errorf("%s, so the restore point lacks %d changed files of %s", why, p.NoSpace, w.Root))
 	}
 }
 
