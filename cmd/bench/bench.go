@@ -16,8 +16,9 @@ const minScale, maxScale = 0.001, 20.0
 
 type options struct {
 	scale    float64
-	peers    bool // use those that are on PATH
-	sync     bool // flush the disks before each timed process
+	trees    []string // for the row of that name: shapes and folders
+	peers    bool     // use those that are on PATH
+	sync     bool     // flush the disks before each timed process
 	progress io.Writer
 }
 

@@ -33,7 +33,11 @@ func (s shadow) call(dir string, args ...string) command {
 
 // point stores the tree, with its ignored files as wakebook does, and returns its ID.
 func (s shadow) point(run runner, t *tree) string {
-	run(s.call(t.root, "add", "-A", "--force"))
+	add := []string{"add", "-A", "--force"}
+	for _, path := range t.leftOut {
+		add = append(add, ":(exclude,literal)"+path)
+	}
+	run(s.call(t.root, add...))
 	return strings.TrimSpace(run(s.call(t.root, "write-tree")))
 }
 
@@ -57,8 +61,12 @@ func (r resticRepo) call(args ...string) command {
 }
 
 func (r resticRepo) point(run runner, t *tree) {
+	backup := []string{"backup", "--json", "--no-scan", "."}
+	for _, path := range t.leftOut {
+		backup = append(backup, "--exclude", t.path(path))
+	}
 	got := decode[struct {
 		Files int `json:"total_files_processed"`
-	}](run(r.call("backup", "--json", "--no-scan", ".").in(t.root)))
+	}](run(r.call(backup...).in(t.root)))
 	expect(got.Files == t.files, "restic saved %d files of %d", got.Files, t.files)
 }

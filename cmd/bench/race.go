@@ -19,6 +19,7 @@ type turn struct {
 	bench *bench
 	round int // from 0, with the warm-up rounds
 	warm  bool
+	only  bool // there is no other round, so it is weighed as well as timed
 	took  time.Duration
 	peak  int64
 }
@@ -31,6 +32,12 @@ func (t *turn) time(c command) string {
 		return out
 	}
 	t.bench.flush()
+	if t.only {
+		began := time.Now()
+		out, peak := t.bench.weighed(c)
+		t.took, t.peak = t.took+time.Since(began), max(t.peak, peak)
+		return out
+	}
 	out, took := t.bench.execute(c)
 	t.took += took
 	return out

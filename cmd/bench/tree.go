@@ -14,7 +14,8 @@ import (
 type tree struct {
 	root    string
 	files   int
-	sources []string // its Go files, from root and with slashes
+	sources []string // those to edit, from root and with slashes
+	leftOut []string // what points do not hold, which is not among files
 	edits   int
 }
 
