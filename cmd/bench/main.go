@@ -34,6 +34,7 @@ func rows() []row {
 		{"next-point", nextPointRow},
 		{"watched-point", watchedPointRow},
 		{"restore", restoreRow},
+		{"trees", treesRow},
 		{"many-points", manyPointsRow},
 		{"mcp", mcpRow},
 		{"hygiene", hygieneRow},
@@ -81,6 +82,11 @@ func main() {
 	only := flag.String("only", "", "run only these `ROWS`, with commas between: "+strings.Join(names(rows()), ", "))
 	scale := flag.Float64("scale", 1, "multiply the size of the tree and of the audit file by `F`")
 	asJSON := flag.Bool("json", false, "print one JSON object instead of a Markdown table")
+	var trees []string
+	flag.Func("tree", "give the row trees a `SHAPE`: flat, large or a folder to copy; may be repeated (default flat and large)", func(shape string) error {
+		trees = append(trees, shape)
+		return nil
+	})
 	flag.Parse()
 	chosen, err := choose(*only)
 	if inRange := *scale >= minScale && *scale <= maxScale; !inRange {
@@ -94,7 +100,7 @@ func main() {
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	rep, err := run(ctx, options{scale: *scale, peers: true, sync: true, progress: os.Stderr}, chosen)
+	rep, err := run(ctx, options{scale: *scale, trees: trees, peers: true, sync: true, progress: os.Stderr}, chosen)
 	stop()
 	switch {
 	case len(rep.Results) == 0:
