@@ -99,8 +99,7 @@ func TestAHomeFolderIsNoWorkspaceEvenUnderGit(t *testing.T) {
 	home := scratch(t, ".git/HEAD", "project/go.mod", "project/sub/file", "loose/file")
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
-	unix := runtime.GOOS != "windows"
-	for dir, want := range map[string]bool{Resolve("/"): true, "/usr": unix, "/mnt/c": unix, filepath.Dir(home): true, home: true, Abs(home, "loose"): false} {
+	for dir, want := range map[string]bool{Resolve("/"): true, Resolve("/usr"): runtime.GOOS != "windows", "/mnt/c": true, filepath.Dir(home): true, home: true, Abs(home, "loose"): false} {
 		if Broad(dir) != want {
 			t.Errorf("Broad(%s) is %t", dir, !want)
 		}
