@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"syscall"
 
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/points"
@@ -106,7 +105,7 @@ func (c *context) finish(err error) int {
 			c.warn(`part of the journal is damaged and is left out here; "wakebook verify" says where`)
 		}
 	}
-	if flushErr := c.out.Flush(); flushErr != nil && !errors.Is(flushErr, syscall.EPIPE) && (err == nil || is[exitCode](err)) {
+	if flushErr := c.out.Flush(); flushErr != nil && !readerLeft(flushErr) && (err == nil || is[exitCode](err)) {
 		err, c.json = fmt.Errorf("write the output: %w", flushErr), false
 	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -11,6 +12,9 @@ import (
 
 // detached puts a process in a session of its own, so that it survives the host's clean-up of a hook.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// readerLeft reports whether a write failed because the other end of the pipe was closed.
+func readerLeft(err error) bool { return errors.Is(err, syscall.EPIPE) }
 
 // exitCodeOf returns the code that a shell would give for a process that has ended.
 func exitCodeOf(state *os.ProcessState) int {

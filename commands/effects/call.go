@@ -47,6 +47,7 @@ type Call struct {
 // Env is the machine on which a call would run. Its path methods follow that machine's rules on any OS.
 type Env struct {
 	Windows         bool
+	Caseless        bool // its disks ignore case although it is not Windows, as on macOS
 	Dir, Home, Temp string
 	Getenv          func(string) string // may be nil; "" means that the value is not known
 	Disk            Disk                // nil reads no disk
@@ -64,12 +65,13 @@ type Disk interface {
 func LocalEnv(dir string) Env {
 	home, _ := os.UserHomeDir() // without one, "~" is an unknown path
 	return Env{
-		Windows: runtime.GOOS == "windows",
-		Dir:     dir,
-		Home:    home,
-		Temp:    os.TempDir(),
-		Getenv:  os.Getenv,
-		Disk:    localDisk{},
+		Windows:  runtime.GOOS == "windows",
+		Caseless: runtime.GOOS == "darwin",
+		Dir:      dir,
+		Home:     home,
+		Temp:     os.TempDir(),
+		Getenv:   os.Getenv,
+		Disk:     localDisk{},
 	}
 }
 

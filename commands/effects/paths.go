@@ -75,7 +75,7 @@ func (e Env) Parent(path string) string {
 
 // Same reports whether two clean paths, or two names, are spelt alike.
 func (e Env) Same(a, b string) bool {
-	return a == b || e.Windows && strings.EqualFold(a, b)
+	return a == b || (e.Windows || e.Caseless) && strings.EqualFold(a, b)
 }
 
 // Within reports whether the clean path is dir or lies beneath it. Nothing is within "".

@@ -46,8 +46,14 @@ func (j *judge) resolved(p effects.Path, last bool) effects.Path {
 	if len(rest) == 0 && !last && j.env.Parent(dir) != dir {
 		dir, rest = j.env.Parent(dir), []string{j.env.Base(dir)}
 	}
-	if p.Abs = j.env.Join(j.real(dir), rest...); runtime.GOOS == "darwin" && !p.Wild(p.Abs) {
-		p.Abs = workspace.ResolveParent(p.Abs) // its disks ignore case, so ".GIT" must become ".git"
+	dir = j.real(dir)
+	// The point knows each path as the disk spells it.
+	switch p.Abs = j.env.Join(dir, rest...); {
+	case !j.env.Caseless || dir == "":
+	case p.Wild(p.Abs):
+		p.Abs = j.env.Join(workspace.Resolve(dir), rest...)
+	default:
+		p.Abs = workspace.ResolveParent(p.Abs)
 	}
 	return p
 }

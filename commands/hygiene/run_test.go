@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,6 +122,9 @@ func TestDeletingWhatNoPointCanHoldQuarantinesIt(t *testing.T) {
 }
 
 func TestQuarantineOnAnotherFileSystem(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a second file system at hand, in /dev/shm")
+	}
 	other, err := os.MkdirTemp("/dev/shm", "wakebook-") //nolint:usetesting // it must be there
 	if err != nil {
 		t.Skip(err)

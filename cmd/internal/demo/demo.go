@@ -93,7 +93,7 @@ func (d *Demo) explore(dir string) {
 	}
 	if runtime.GOOS == "windows" {
 		program = "& " + program
-		d.say("  $env:WAKEBOOK_HOME = '", d.Store, "'")
+		d.say("  $env:WAKEBOOK_HOME = ", ui.Quote(d.Store))
 	} else {
 		d.say("  export WAKEBOOK_HOME=", ui.Quote(d.Store))
 	}

@@ -3,6 +3,7 @@ package ui
 
 import (
 	"fmt"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode"
@@ -41,6 +42,9 @@ func Quote(text string) string {
 	}
 	if text != "" && strings.TrimFunc(text, plain) == "" {
 		return text
+	}
+	if runtime.GOOS == "windows" { // for PowerShell, which takes the typographic ones for quotes too
+		return "'" + strings.NewReplacer("'", "''", "\u2018", "\u2018\u2018", "\u2019", "\u2019\u2019", "\u201a", "\u201a\u201a", "\u201b", "\u201b\u201b").Replace(text) + "'"
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -2,16 +2,21 @@ package ui
 
 import (
 	"bufio"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 )
 
 func TestText(t *testing.T) {
+	quoted := `'it'\''s $HOME'`
+	if runtime.GOOS == "windows" {
+		quoted = `'it''s $HOME'`
+	}
 	for got, want := range map[string]string{
 		Escape("a\tb\n\x1b[0m\xff\u202e 年 é"): `a\tb\n\x1b[0m\xff\u202e 年 é`,
 		EscapeLines("one\ntwo\r"):             "one\n  two\\r",
-		Quote("it's $HOME"):                   `'it'\''s $HOME'`,
+		Quote("it's $HOME"):                   quoted,
 		Quote("src/main.go"):                  "src/main.go",
 		Count(1234567, "file"):                "1,234,567 files",
 		Count(1, "file"):                      "1 file",
