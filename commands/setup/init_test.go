@@ -268,7 +268,7 @@ func TestInspectionReadsPluginsThatAreOn(t *testing.T) {
 		if host.Name() == "codex" {
 			dir, ours = ".codex/plugins/cache/m/p/1.2.0/", u.read(".codex/hooks.json")
 		}
-		u.write(".claude/plugins/installed_plugins.json", `{"version":2,"plugins":{"p@m":[{"scope":"user","installPath":`+string(jsonOf(u.path(dir)))+`}]}}`)
+		u.write(".claude/plugins/installed_plugins.json", `{"version":2,"plugins":{"p@m":[{"scope":"user","installPath":`+jsonOf(u.path(dir))+`}]}}`)
 		config := u.read(".codex/config.toml")
 		found := func(on bool, check string) bool {
 			u.write("project/.claude/settings.json", fmt.Sprintf(`{"enabledPlugins":{"p@m":%t}}`, on))
