@@ -61,9 +61,6 @@ func backupSites() ([]sessions.Site, error) {
 
 // backupFailure gives a backup's errors their exit codes.
 func backupFailure(err error) error {
-	if refusal, ok := errors.AsType[*backup.Refusal](err); ok {
-		return refused(refusal.Hint, "%v", err)
-	}
 	if is[*zipfile.Damage](err) {
 		return &failure{exit: exitDamage, code: "DAMAGED", message: err.Error()}
 	}

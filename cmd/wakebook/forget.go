@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -33,13 +32,7 @@ func forgetVerb(c *context) *cli.Command {
 			switchFlag("dry-run", "only show what would go, as without --confirm"),
 		},
 	}
-	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
-		err := c.forget(ctx)
-		if refusal, ok := errors.AsType[*store.Refusal](err); ok {
-			return refused(refusal.Hint, "%s", refusal.Reason)
-		}
-		return err
-	})
+	return c.verb(cmd, 0, 0, c.forget)
 }
 
 func (c *context) forget(ctx *cli.Context) (err error) {

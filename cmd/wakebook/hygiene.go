@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"wakebook/commands/hygiene"
+	"wakebook/commands/setup"
 	"wakebook/commands/store"
 	"wakebook/events"
 )
@@ -17,7 +17,7 @@ func hygieneVerb(c *context) *cli.Command {
 	verb := func(name, usage string, action func(*cli.Context, *hygiene.Janitor) error, flags ...cli.Flag) *cli.Command {
 		return c.verb(&cli.Command{Name: name, Usage: usage, ArgsUsage: "[DIR]", Flags: flags}, 0, 1, func(ctx *cli.Context) error {
 			if ctx.NArg() > 0 {
-				if ctx.Args().First() == "" || c.workspaceFlag != "" && !hygieneSameFolder(c.workspaceFlag, ctx.Args().First()) {
+				if ctx.Args().First() == "" || c.workspaceFlag != "" && !setup.SameFile(c.workspaceFlag, ctx.Args().First()) {
 					return c.usage("name one workspace, as DIR or with --workspace")
 				}
 				c.workspaceFlag = ctx.Args().First()
@@ -50,12 +50,6 @@ func hygieneVerb(c *context) *cli.Command {
 		verb("maintain", "run one cycle of idle maintenance, as the end of an agent's turn does", c.hygieneMaintain,
 			switchFlag("idle", "first wait for idleSeconds, and give up if an agent is at work")),
 	)
-}
-
-func hygieneSameFolder(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (c *context) janitor(h *here) *hygiene.Janitor {

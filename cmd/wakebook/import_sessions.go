@@ -30,11 +30,7 @@ func importSessionsVerb(c *context) *cli.Command {
 // findLogs lists the logs at the verb's argument, or else those in the hosts' own folders.
 func (c *context) findLogs(ctx *cli.Context) (*sessions.Listing, error) {
 	formats := sessions.Formats(hosts()...)
-	var known []string
-	for _, format := range formats {
-		known = append(known, format.Name())
-	}
-	host, err := c.oneOf("host", ctx.String("host"), known...)
+	host, err := c.oneOf("host", ctx.String("host"), setupHostNames()...)
 	if err != nil {
 		return nil, err
 	}

@@ -82,11 +82,7 @@ func (c *context) sessionQuery(ctx *cli.Context, usual ...string) (q sessions.Qu
 	if q.Filter, err = c.filter(ctx); err != nil {
 		return q, err
 	}
-	known := []string{"run"}
-	for _, host := range hosts() {
-		known = append(known, host.Name())
-	}
-	if q.Host, err = c.oneOf("host", q.Host, known...); err != nil {
+	if q.Host, err = c.oneOf("host", q.Host, append(setupHostNames(), "run")...); err != nil {
 		return q, err
 	}
 	q.States, q.Expiring = words(ctx, "state"), ctx.Bool("expiring")

@@ -46,7 +46,7 @@ func TestASessionThatItsHostMovesMeanwhileIsFound(t *testing.T) {
 	a, err := open(done.Path)
 	must(t, err)
 	defer a.Close()
-	if !a.Has("hosts/codex/archived_sessions/b.jsonl") || len(a.Warnings) != 1 {
+	if a.Modified("hosts/codex/archived_sessions/b.jsonl").IsZero() || len(a.Warnings) != 1 {
 		t.Errorf("the backup has %v, and warns of %q", a.Files, a.Warnings)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"wakebook/commands/points"
 	"wakebook/commands/policy"
 	"wakebook/commands/sessions"
 	"wakebook/commands/workspace"
@@ -19,10 +20,8 @@ import (
 // lockName is held by the one backup of a store that is being made.
 const lockName = "backup"
 
-// Refusal is a job that was not begun, because it would not be safe.
-type Refusal struct{ Reason, Hint string }
-
-func (r *Refusal) Error() string { return r.Reason }
+// refuse returns the error of a job that was not begun, because it would not be safe.
+func refuse(reason, hint string) error { return &points.Refusal{Reason: reason, Hint: hint} }
 
 // Progress hears from any goroutine how far a step has got, in bytes. It may be nil.
 type Progress func(step string, done, total int64)
@@ -94,10 +93,10 @@ func (c Create) checkFolder(j *journal.Journal, dir string) error {
 		return err
 	}
 	if top := workspace.Resolve(j.Path()); workspace.Within(top, dir) && !workspace.Within(filepath.Join(top, "backups"), dir) {
-		return &Refusal{dir + " is inside the store, where only the folder \"backups\" may hold backups", hint}
+		return refuse(dir+" is inside the store, where only the folder \"backups\" may hold backups", hint)
 	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return &Refusal{dir + " is not a folder", hint}
+		return refuse(dir+" is not a folder", hint)
 	}
 	return nil
 }
@@ -107,7 +106,7 @@ func outsideSessions(sites []sessions.Site, dir, hint string) error {
 	for _, site := range sites {
 		for _, name := range site.SessionData() {
 			if workspace.Within(workspace.Resolve(workspace.Abs(site.Dir, name)), dir) {
-				return &Refusal{fmt.Sprintf("%s is among the sessions of %s", dir, site.Name()), hint}
+				return refuse(fmt.Sprintf("%s is among the sessions of %s", dir, site.Name()), hint)
 			}
 		}
 	}

@@ -160,7 +160,7 @@ func (p *packer) survey(sites []sessions.Site) ([]place, error) {
 		}
 	}
 	if all > maxFiles {
-		return nil, &Refusal{fmt.Sprintf("there are %d files to back up, and a backup holds at most %d", all, maxFiles), "delete and purge some sessions"}
+		return nil, refuse(fmt.Sprintf("there are %d files to back up, and a backup holds at most %d", all, maxFiles), "delete and purge some sessions")
 	}
 	p.Files = slices.Grow(p.Files, fresh+1) // and the sums
 	return places, nil

@@ -75,20 +75,20 @@ func (r Restore) Run() (*Restored, error) {
 func (r Restore) checkDestination() error {
 	const hint = "--to takes an empty or new folder"
 	if workspace.Within(workspace.Resolve(r.Store), r.To) {
-		return &Refusal{r.To + " is inside the store", "restore elsewhere, and then set WAKEBOOK_HOME to the restored store or move that into place"}
+		return refuse(r.To+" is inside the store", "restore elsewhere, and then set WAKEBOOK_HOME to the restored store or move that into place")
 	}
 	if slices.Contains(strings.Split(r.To, string(os.PathSeparator)), ".git") {
-		return &Refusal{r.To + " is inside a .git folder", hint}
+		return refuse(r.To+" is inside a .git folder", hint)
 	}
 	if err := outsideSessions(r.Sites, r.To, hint); err != nil {
 		return err
 	}
 	if info, err := os.Stat(r.To); err == nil && !info.IsDir() {
-		return &Refusal{r.To + " is not a folder", hint}
+		return refuse(r.To+" is not a folder", hint)
 	}
 	entries, err := os.ReadDir(r.To)
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != stagingName || !e.IsDir() }) {
-		return &Refusal{r.To + " is not empty", hint}
+		return refuse(r.To+" is not empty", hint)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -102,7 +102,7 @@ func (r Restore) nearestFolder() string {
 
 func (r Restore) checkSpace(need int64) error {
 	if free, total, err := disk.Space(r.nearestFolder()); err == nil && total > 0 && free < need {
-		return &Refusal{fmt.Sprintf("the backup unpacks to %d bytes, and the disk of %s has %d free", need, r.To, free), "choose another disk"}
+		return refuse(fmt.Sprintf("the backup unpacks to %d bytes, and the disk of %s has %d free", need, r.To, free), "choose another disk")
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (r Restore) restore(a *archive, done *Restored) error {
 	}
 	unlock, err := disk.TryLock(filepath.Join(staging, "lock"))
 	if errors.Is(err, disk.ErrBusy) {
-		return &Refusal{Reason: "another restore into " + r.To + " is under way"}
+		return refuse("another restore into "+r.To+" is under way", "")
 	}
 	defer os.RemoveAll(staging)
 	if err != nil {

@@ -112,7 +112,7 @@ func (a *archive) checkJournal(dir string) (*journal.Journal, error) {
 	case errors.Is(err, journal.ErrNewerFormat):
 		return nil, err
 	case err == nil && !j.Exists() && a.Origin == "" && a.Trigger == "":
-		return nil, &Refusal{"every file matches the manifest, but it is another program's backup, with no journal", "any ZIP tool can unpack it"}
+		return nil, refuse("every file matches the manifest, but it is another program's backup, with no journal", "any ZIP tool can unpack it")
 	case err != nil || !j.Exists():
 		return nil, changed("it is missing, or its format file is bad")
 	case a.JournalDamaged:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"wakebook/commands/points"
 	"wakebook/events"
 	"wakebook/journal"
 	"wakebook/projections"
@@ -92,7 +93,7 @@ func (f *forgetting) findEvent(name string) error {
 	case len(matches) != 1:
 		return &projections.UnknownError{What: "event", Name: name, Matches: matches}
 	case essential(f.Event.Type):
-		return &Refusal{Reason: fmt.Sprintf("event %d is a %s, which the store cannot do without", f.Event.Seq, f.Event.Type)}
+		return &points.Refusal{Reason: fmt.Sprintf("event %d is a %s, which the store cannot do without", f.Event.Seq, f.Event.Type)}
 	}
 	f.target.Event = f.Event.Seq
 	return nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"wakebook/commands/points"
 	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
@@ -55,11 +56,6 @@ type Copy struct {
 	File string // empty for standard output
 	Time events.Time
 }
-
-// Refusal is a forget that was not begun, because it would not be safe.
-type Refusal struct{ Reason, Hint string }
-
-func (r *Refusal) Error() string { return r.Reason }
 
 // Run previews or performs the erasure. Once its intent is in the journal, FinishForget completes it whatever happens.
 func (f Forget) Run(j *journal.Journal) (*Forgotten, error) {
@@ -186,7 +182,7 @@ func Lift(j *journal.Journal, path string, confirm bool) (lifted []string, err e
 		case workspace.Within(path, t.Path):
 			lifted = append(lifted, t.Path)
 		case workspace.Within(t.Path, path):
-			return nil, &Refusal{Reason: fmt.Sprintf("%s lies in %s, which is forgotten as a whole", path, t.Path), Hint: "lift that folder"}
+			return nil, &points.Refusal{Reason: fmt.Sprintf("%s lies in %s, which is forgotten as a whole", path, t.Path), Hint: "lift that folder"}
 		}
 	}
 	if len(lifted) == 0 {
@@ -225,7 +221,7 @@ func (f *forgetting) start() error {
 		}
 		for _, r := range f.h.restores {
 			if _, ok := events.ForgottenIn(r.root, f.target.Path); ok && f.target.Path != "" {
-				return &Refusal{Reason: "a restore in " + r.root + " was interrupted", Hint: `"wakebook status" in that workspace ends it`}
+				return &points.Refusal{Reason: "a restore in " + r.root + " was interrupted", Hint: `"wakebook status" in that workspace ends it`}
 			}
 		}
 		f.intent = events.New(events.Origin{}, f.target)

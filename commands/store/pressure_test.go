@@ -78,7 +78,7 @@ func TestWhatHygieneRemovedStaysForTheWholeTerm(t *testing.T) {
 		t.Fatal("size pressure did not take the other file first")
 	}
 	_, err := Forget{Event: run.ID.String(), Confirm: true}.Run(w.j)
-	if _, refused := errors.AsType[*Refusal](err); !refused {
+	if _, refused := errors.AsType[*points.Refusal](err); !refused {
 		t.Errorf("forgetting the run gave %v", err)
 	}
 	w.limits.KeepDays = 19

@@ -42,6 +42,15 @@ func newClient(j *journal.Journal, s policy.Team) (*client, error) {
 	return &client{settings: s, machine: name}, err
 }
 
+// newFollower is newClient for a job that outlasts every failure, and so must find those of the settings first.
+func newFollower(j *journal.Journal, s policy.Team) (*client, error) {
+	c, err := newClient(j, s)
+	if err == nil {
+		_, err = credentials(s)
+	}
+	return c, err
+}
+
 func (c *client) close() {
 	if c.conn != nil {
 		c.conn.Close()

@@ -83,10 +83,7 @@ func (p Pull) Run(ctx context.Context, j *journal.Journal, s policy.Team) (Pulle
 
 // Follow is to Run what the function Follow is to a push.
 func (p Pull) Follow(ctx context.Context, j *journal.Journal, s policy.Team, report func(Pulled, error)) error {
-	c, err := newClient(j, s)
-	if err == nil {
-		_, err = credentials(s)
-	}
+	c, err := newFollower(j, s)
 	if err != nil {
 		return err
 	}

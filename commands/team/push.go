@@ -64,10 +64,7 @@ func (p Push) Run(ctx context.Context, j *journal.Journal, s policy.Team) (Pushe
 // Follow pushes until ctx ends, and then returns nil. Its only errors are those of the settings.
 // report, if set, hears of each push that sent something, and of each new failure.
 func Follow(ctx context.Context, j *journal.Journal, s policy.Team, report func(Pushed, error)) error {
-	c, err := newClient(j, s)
-	if err == nil {
-		_, err = credentials(s)
-	}
+	c, err := newFollower(j, s)
 	if err != nil {
 		return err
 	}

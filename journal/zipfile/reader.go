@@ -131,9 +131,6 @@ func (r *Reader) lookup(path string) *file {
 	return nil
 }
 
-// Has reports whether there is an entry at path.
-func (r *Reader) Has(path string) bool { return r.lookup(path) != nil }
-
 // Modified returns the time that the ZIP file gives an entry. No hash covers it.
 func (r *Reader) Modified(path string) time.Time {
 	if f := r.lookup(path); f != nil {

@@ -66,27 +66,17 @@ func (h Host) Parse(payload gjson.Result, getenv func(string) string) (*receipts
 // readFact returns the event that a payload stands for, or nil if it is of no use to an audit.
 func readFact(event string, f receipts.Fields) events.Payload {
 	switch event {
-	case "SessionStart":
-		return events.SessionStarted{Source: f.Text("source"), Model: f.Text("model"), Transcript: f.Text("transcript_path")}
-	case "SessionEnd":
-		return events.SessionEnded{Reason: f.Text("reason")}
-	case "PostCompact":
-		return events.SessionCompacted{Trigger: f.Text("trigger")}
 	case "UserPromptSubmit":
-		return events.TurnStarted{Turn: f.Text("prompt_id"), Mode: f.Text("permission_mode")}
+		return events.TurnStarted{Turn: f.Name("prompt_id"), Mode: f.Name("permission_mode")}
 	case "Stop", "StopFailure":
-		return events.TurnEnded{Turn: f.Text("prompt_id"), Jobs: len(f["background_tasks"].Array()), Failed: event != "Stop"}
-	case "SubagentStart":
-		return events.SubagentStarted{Kind: f.Text("agent_type")}
+		return events.TurnEnded{Turn: f.Name("prompt_id"), Jobs: len(f["background_tasks"].Array()), Failed: event != "Stop"}
 	case "SubagentStop":
 		// Compaction reports the end of helpers that have no type and never started.
-		if f.Text("agent_type") != "" {
-			return events.SubagentEnded{Kind: f.Text("agent_type"), Transcript: f.Text("agent_transcript_path")}
+		if f.Text("agent_type") == "" {
+			return nil
 		}
-	case "PermissionRequest":
-		return events.PermissionRequested{Tool: f.Text("tool_name")}
 	}
-	return nil
+	return f.Fact(event)
 }
 
 func readEnding(event string, f receipts.Fields) receipts.Ending {

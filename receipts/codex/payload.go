@@ -65,24 +65,12 @@ func (h Host) Parse(payload gjson.Result, getenv func(string) string) (*receipts
 // readFact returns the event that a payload stands for, or nil if it is of no use to an audit.
 func readFact(event string, f receipts.Fields) events.Payload {
 	switch event {
-	case "SessionStart":
-		return events.SessionStarted{Source: f.Name("source"), Model: f.Name("model"), Transcript: f.Text("transcript_path")}
-	case "SessionEnd":
-		return events.SessionEnded{Reason: f.Name("reason")}
-	case "PostCompact":
-		return events.SessionCompacted{Trigger: f.Name("trigger")}
 	case "UserPromptSubmit":
 		return events.TurnStarted{Turn: f.Name("turn_id"), Mode: f.Name("permission_mode")}
 	case "Stop", "Interrupt":
 		return events.TurnEnded{Turn: f.Name("turn_id"), Failed: event != "Stop"}
-	case "SubagentStart":
-		return events.SubagentStarted{Kind: f.Name("agent_type")}
-	case "SubagentStop":
-		return events.SubagentEnded{Kind: f.Name("agent_type"), Transcript: f.Text("agent_transcript_path")}
-	case "PermissionRequest":
-		return events.PermissionRequested{Tool: f.Name("tool_name")}
 	}
-	return nil
+	return f.Fact(event)
 }
 
 func readCall(f receipts.Fields, recent *tail) receipts.Call {

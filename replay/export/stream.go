@@ -23,17 +23,6 @@ const (
 	OTLP   Format = "otlp"
 )
 
-// Extension returns how the name of a file in the format ends.
-func Extension(f Format) string {
-	switch f {
-	case Bundle:
-		return ".zip"
-	case CSV:
-		return ".csv"
-	}
-	return ".jsonl"
-}
-
 // Voice is how the program puts things to a person. Its functions must be safe for concurrent use.
 type Voice struct {
 	Version  string
