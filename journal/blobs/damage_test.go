@@ -250,3 +250,14 @@ func FuzzPack(f *testing.F) {
 		countLost(t, s, names, files)
 	})
 }
+
+func TestEitherGoodCopyOfAChunkWillDo(t *testing.T) {
+	for spoiled := range uint32(2) {
+		s, data := newStore(t), noise(1, 3*maxChunk)
+		c := put(s, data)[0]
+		s.Close()
+		check(os.WriteFile(s.packPath(2), must(os.ReadFile(s.packPath(1))), 0o600))
+		spoil(s, spoiled+1, maxChunk)
+		wantContent(t, s, c, data)
+	}
+}
