@@ -237,7 +237,7 @@ func (f *forgetting) finish() error {
 			return err
 		}
 	}
-	if f.target.Path != "" {
+	if f.h = nil; f.target.Path != "" { // the history may be large
 		return conclude(f.j, f.finished())
 	}
 	if err := f.eraseEvents(); err != nil {
@@ -373,7 +373,6 @@ func (f *forgetting) eraseContent() (err error) {
 }
 
 func (f *forgetting) eraseEvents() error {
-	f.h = nil // which may be large
 	x := journal.Eraser{Stub: f.stubs.stub, Cause: f.intent.ID, First: f.target.Event, Last: f.target.Event}
 	if err := x.Run(f.j); err != nil {
 		return err
