@@ -14,7 +14,12 @@ import (
 	"wakebook/journal"
 )
 
-const flushSize = 1 << 20
+const (
+	flushSize = 1 << 20
+	// A pack of so few bytes takes one block of the disk however they are stored, and setting
+	// up an encoder takes longer than all else that a point does with them.
+	tinyPack = 4096 - 2*rowSize - footerSize
+)
 
 // Content names what a file held.
 type Content struct {
@@ -168,7 +173,10 @@ func (w *Writer) add(c Content, data []byte, encoding byte) error {
 		return err
 	}
 	o := object{hash: c.Hash, offset: int64(len(w.out)), size: uint32(len(data)), encoding: encoding}
-	if encoding == compressed {
+	if encoding == compressed && w.encoder == nil && len(w.out)+len(data) <= tinyPack {
+		o.encoding = stored
+	}
+	if o.encoding == compressed {
 		if w.encoder == nil {
 			// The options are constant and valid.
 			w.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
