@@ -105,6 +105,7 @@ type here struct {
 
 // enter opens the store and the workspace, and ends any restore that was interrupted there.
 func (c *context) enter(feature string) (*here, error) {
+	paceCollector()
 	if err := c.open(); err != nil {
 		return nil, err
 	}

@@ -48,7 +48,6 @@ func (c *context) forget(ctx *cli.Context) (err error) {
 	if ctx.Bool("lift") && f.Path == "" {
 		return c.usage("--lift goes with --path")
 	}
-	paceCollector()
 	c.lenient = true
 	h, err := c.enter("points")
 	if err != nil {

@@ -29,10 +29,10 @@ func gcVerb(c *context) *cli.Command {
 		if err != nil {
 			return err
 		}
+		paceCollector()
 		if err := c.open(); err != nil {
 			return err
 		}
-		paceCollector()
 		g := store.GC{Limits: settings.Points, DryRun: ctx.Bool("dry-run"), Automatic: ctx.Bool("if-due"), Progress: c.bar.Step("reading")}
 		done, err := g.Run(c.journal)
 		if c.bar.Clear(); err != nil {

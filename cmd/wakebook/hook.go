@@ -120,7 +120,6 @@ func background(config string, args ...string) error {
 
 func captureVerb(c *context) *cli.Command {
 	return c.verb(&cli.Command{Name: "capture", Usage: "finish a partial restore point", Hidden: true}, 0, 0, func(*cli.Context) error {
-		paceCollector()
 		c.lenient = true
 		h, err := c.enter("guard")
 		if err != nil {

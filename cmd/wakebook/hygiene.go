@@ -58,7 +58,6 @@ func (c *context) janitor(h *here) *hygiene.Janitor {
 
 // withJanitor runs a hygiene verb in the current workspace, and gives its refusals their codes.
 func (c *context) withJanitor(action func(*hygiene.Janitor) error) error {
-	paceCollector()
 	h, err := c.enter("hygiene")
 	if err == nil {
 		err = action(c.janitor(h))

@@ -12,7 +12,6 @@ import (
 func snapshotVerb(c *context) *cli.Command {
 	cmd := &cli.Command{Name: "snapshot", Usage: "take a restore point now", Flags: []cli.Flag{textFlag("label", "name the point `TEXT`")}}
 	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
-		paceCollector()
 		h, err := c.enter("points")
 		if err != nil {
 			return err

@@ -126,7 +126,6 @@ func (c *context) restore(ctx *cli.Context) (err error) {
 	if r.Confirm, err = c.confirmed(ctx); err != nil {
 		return err
 	}
-	paceCollector()
 	c.lenient = true // a slip in the settings must not stand between people and their files
 	h, err := c.enter("points")
 	if err != nil {

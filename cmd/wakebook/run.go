@@ -25,7 +25,6 @@ func runVerb(c *context) *cli.Command {
 		Flags: []cli.Flag{textFlag("session", "record it in the session `ID`")},
 	}
 	return c.verb(cmd, 1, anyNumber, func(ctx *cli.Context) error {
-		paceCollector()
 		h, err := c.enter("guard")
 		if err != nil {
 			return err

@@ -50,7 +50,6 @@ func undoVerb(c *context) *cli.Command {
 		if u.Confirm, err = c.confirmed(ctx); err != nil {
 			return err
 		}
-		paceCollector()
 		c.lenient = true
 		h, err := c.enter("points")
 		if err != nil {
