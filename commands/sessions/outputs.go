@@ -98,8 +98,9 @@ func (j *job) assess(root string, search *hygiene.Search) error {
 	}
 	// Such a file stays a candidate, because a person may have gone on with the session's own work.
 	late, ended := 0, j.s.Updated.UTC().Add(time.Hour).UnixNano()
+	named := slices.Sorted(slices.Values(search.Named))
 	for _, f := range found {
-		if search.Since != 0 && f.Mtime > ended && !slices.Contains(search.Named, f.Path) {
+		if _, isNamed := slices.BinarySearch(named, f.Path); search.Since != 0 && f.Mtime > ended && !isNamed {
 			late, f.Reason = late+1, f.Reason+"; it was modified after the session ended"
 		}
 		j.Outputs = append(j.Outputs, Output{
