@@ -97,9 +97,17 @@ func (e *Event) Is(t Type) bool { return e.Type == t && e.Version == payloadVers
 // As returns the payload of e if it is a well-formed P. Events of other types
 // and of later versions give false, so that a fold skips what it does not know.
 func As[P Payload](e *Event) (P, bool) {
+	var none P
+	if !e.Is(none.EventType()) {
+		return none, false
+	}
 	var p P
-	ok := e.Is(p.EventType()) && Unmarshal(e.Data, &p) == nil
-	return p, ok
+	if readCommon(e, &p) {
+		return p, true
+	}
+	p = none
+	err := Unmarshal(e.Data, &p)
+	return p, err == nil
 }
 
 // Names made in the same millisecond count upwards, which costs no entropy and

@@ -187,7 +187,7 @@ func (c *chunk) decodeHead(head []byte) {
 type auditLog struct {
 	heads, rows bucket
 	open        *builder // of the last chunk, once it has been added to
-	number      uint64
+	number      uint64   // of that chunk: the event of its first row
 }
 
 // columnKey keeps each column's chunks together in the file.
@@ -204,19 +204,22 @@ func (a *auditLog) column(chunk uint64, column int) []byte {
 	return stored
 }
 
-func (a *auditLog) add(at events.Time, origin *events.Origin, v *events.Verdict) {
+func (a *auditLog) add(e *events.Event, v *events.Verdict) {
 	if a.open == nil {
 		a.reopen()
 	}
-	if a.open.full() {
+	if a.open.size() > 0 && (a.open.full() || epochOf(e.Seq) != epochOf(a.number)) {
 		a.save()
 		a.open.next()
-		a.number++
 	}
+	if a.open.size() == 0 {
+		a.number = e.Seq
+	}
+	at := e.Time
 	if v.Untimed {
 		at = untimed
 	}
-	addRow(a.open, at, a.open.sourceOf(origin), v.Decision, v.Findings)
+	addRow(a.open, at, a.open.sourceOf(&e.Origin), v.Decision, v.Findings)
 }
 
 // reopen takes up the last chunk, if there is one, with the sources of its run.
@@ -233,12 +236,16 @@ func (a *auditLog) reopen() {
 		}
 		break
 	}
-	start := a.number
-	for before := (chunk{known: a.open.known}); before.known > 0; {
-		start--
-		before.decodeHead(a.heads.get([]byte(number(start))))
+	var run []uint64
+	before := chunk{known: a.open.known}
+	for key, head := range a.heads.backward("", a.number) {
+		if before.known == 0 {
+			break
+		}
+		before.decodeHead(head)
+		run = append(run, lastNumber(key))
 	}
-	for n := start; n < a.number; n++ {
+	for _, n := range slices.Backward(run) {
 		a.open.learn(a.column(n, newSourceColumn))
 	}
 	a.open.learn(a.open.columns[newSourceColumn])

@@ -18,8 +18,10 @@ type Change struct {
 
 // Call is one that may have written in a workspace.
 type Call struct {
-	events.Origin
+	Host, Session, Subagent, Call string
+
 	ID       events.ID
+	Seq      uint64
 	Tool     string
 	Preview  string
 	Decision string
@@ -34,7 +36,7 @@ func (c *Call) Text() string { return cmp.Or(c.Preview, c.Path) }
 func (s *Store) CallsAround(points []Point) ([]Call, error) {
 	return ask(s, func(v *view) (calls []Call) {
 		for _, p := range points {
-			calls = append(calls, v.history.calls.row(callKey(p.Workspace, p.Session, p.Call)))
+			calls = append(calls, v.history.call(p.Workspace, p.Session, p.Call))
 		}
 		return calls
 	})
@@ -57,7 +59,21 @@ type history struct {
 	changes table[Change]          // by path and event
 	deeds   table[deed]            // by actor and event
 	undos   table[events.Reverted] // by the ID of the event that began each, in any workspace
-	calls   table[Call]            // by call and session
+	calls   table[Call]            // by session and call
+
+	later func(seq uint64) // in a view of the past, hears of the event that wrote each call that is read
+}
+
+// call returns the latest with that ID, or the zero Call.
+func (h *history) call(root, session, id string) Call {
+	c := h.calls.changed[callKey(root, session, id)]
+	if c == nil {
+		c = new(h.calls.row(callKey(root, session, id)))
+	}
+	if h.later != nil {
+		h.later(c.Seq)
+	}
+	return *c
 }
 
 func (h *history) flush() {
@@ -70,11 +86,14 @@ func (h *history) flush() {
 // A zero byte ends a text in a key, so that one path's rows come before those of its children and its longer neighbours.
 func pathPrefix(root, path string) string { return digest(root) + textKey(path) + "\x00" }
 
-func callKey(root, session, call string) string { return pathPrefix(root, call) + digest(session) }
+// Keys have the session before the call, so that a fold writes to few pages however many there are.
+func callKey(root, session, call string) string {
+	return digest(root) + digest(session) + textKey(call) + "\x00"
+}
 
 // actorPrefix begins the keys of a call's deeds, or with no call of the whole session's.
 func actorPrefix(root, session, call string) string {
-	return digest(root) + digest(session+"\x00"+call)
+	return digest(root) + digest(session) + digest(call)
 }
 
 // Actors returns the calls that made a change, or may have.
@@ -92,7 +111,9 @@ func (v *view) foldHistory(e *events.Event) {
 		if bytes.Contains(e.Data, []byte("claims")) { // most calls only read, and need not be decoded
 			call, _ := events.As[events.CallJudged](e)
 			for _, claim := range call.Claims {
-				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{e.Origin, e.ID, call.Tool, call.Preview, call.Decision, call.Findings, cmp.Or(call.Paths...)}
+				v.history.calls.changed[callKey(claim.Root, e.Session, e.Call)] = &Call{
+					e.Host, e.Session, e.Subagent, e.Call, e.ID, e.Seq, call.Tool, call.Preview, call.Decision, call.Findings, cmp.Or(call.Paths...),
+				}
 			}
 		}
 	case events.TypeRestoreStarted:
@@ -108,13 +129,12 @@ func (v *view) foldHistory(e *events.Event) {
 			v.foldCheckout(&p)
 		}
 	case events.TypePointsExpired:
-		expired, _ := events.As[events.PointsExpired](e)
-		for _, r := range expired.Ranges {
-			v.points.expire(e.Workspace, r.First, r.Last, expired.Reason == events.DroppedByBackup)
+		if _, ok := events.As[events.PointsExpired](e); ok {
+			v.points.expiries.put([]byte(pointKey(e.Workspace, e.Seq)), slices.Clone(e.Data))
 		}
 	case events.TypeWorkspaceMoved:
 		if moved, ok := events.As[events.WorkspaceMoved](e); ok && moved.From != e.Workspace {
-			v.move(moved.From, e.Workspace)
+			v.move(e.Seq, moved.From, e.Workspace)
 		}
 	}
 }
@@ -165,7 +185,7 @@ func (v *view) deedsOf(root string, actor events.Suspect, seq uint64) (deeds [2]
 func (v *view) foldCheckout(p *Point) {
 	w, now := v.workspaces.edit(digest(p.Workspace)), Checkout{p.Head, p.Branch}
 	if w.Checkout != now && w.Checkout.Head != "" && p.Reason == events.AfterCall && p.Session != "" {
-		call := v.history.calls.edit(callKey(p.Workspace, p.Session, p.Call))
+		call := v.history.call(p.Workspace, p.Session, p.Call)
 		for _, d := range v.deedsOf(p.Workspace, events.Suspect{Session: p.Session, Call: p.Call}, p.Seq) {
 			d.Moved, d.From, d.To, d.ByGit = true, w.Checkout, now, strings.Contains(call.Preview, "git")
 		}
@@ -188,30 +208,14 @@ type Why struct {
 // latest limit. The pending ones, which no point has recorded yet, come first.
 func (s *Store) Why(root, path string, pending []events.Entry, limit int) ([]Why, error) {
 	return ask(s, func(v *view) (found []Why) {
-		for _, last := range v.points.latest(root, 1, func(*Point) bool { return true }) {
+		for _, last := range v.points.latest(root, 1) {
 			for _, e := range pending {
 				if found = append(found, v.explain(root, Change{Entry: e}, Point{PointInfo: events.PointInfo{Parent: last.Seq}})); len(found) == limit {
 					return found
 				}
 			}
 		}
-		type row struct{ key, value []byte }
-		var rows []row
-		for key, value := range v.history.changes.backward(pathPrefix(root, path), end) {
-			if rows = append(rows, row{key, value}); len(rows) == limit {
-				break
-			}
-		}
-		beneath := digest(root) + path + "/"
-		if path == listing.Root {
-			beneath, rows = digest(root), nil
-		}
-		for key, value := range v.history.changes.forward(beneath, "") {
-			rows = append(rows, row{key, value})
-		}
-		seq := func(r row) []byte { return r.key[len(r.key)-len(number(0)):] }
-		slices.SortFunc(rows, func(a, b row) int { return cmp.Or(bytes.Compare(seq(b), seq(a)), bytes.Compare(a.key, b.key)) })
-		for _, r := range rows {
+		for _, r := range v.changesUnder(root, path, limit) {
 			c := decode[Change](r.value)
 			if p, ok := v.points.holding(root, c.Seq); ok {
 				if found = append(found, v.explain(root, c, p)); len(found) == limit {
@@ -223,15 +227,55 @@ func (s *Store) Why(root, path string, pending []events.Entry, limit int) ([]Why
 	})
 }
 
+type storedRow struct{ key, value []byte }
+
+// changesUnder returns the rows at and beneath a path, newest first. With a limit, it reads little more than the latest so many.
+func (v *view) changesUnder(root, path string, limit int) (rows []storedRow) {
+	var oldest uint64 // that may yet be among them
+	order := func() {
+		slices.SortFunc(rows, func(a, b storedRow) int {
+			return cmp.Or(cmp.Compare(lastNumber(b.key), lastNumber(a.key)), bytes.Compare(a.key, b.key))
+		})
+		if limit > 0 && len(rows) >= limit {
+			rows, oldest = rows[:limit], lastNumber(rows[limit-1].key)
+		}
+	}
+	take := func(prefix string) {
+		for key, value := range v.history.changes.backward(prefix, end) {
+			if lastNumber(key) < oldest {
+				break
+			}
+			if limit > 0 { // a row that no point holds must not take another's place
+				if _, ok := v.points.holding(root, lastNumber(key)); !ok {
+					continue
+				}
+			}
+			if rows = append(rows, storedRow{key, value}); len(rows)/2 == limit && limit > 0 {
+				order()
+			}
+		}
+	}
+	beneath := digest(root)
+	if path != listing.Root {
+		take(pathPrefix(root, path))
+		beneath += path + "/"
+	}
+	for prefix := range v.history.changes.groups(beneath, func(key []byte) []byte { return key[:len(key)-numberSize] }) {
+		take(prefix)
+	}
+	order()
+	return rows
+}
+
 func (v *view) explain(root string, c Change, p Point) Why {
 	why := Why{Change: c, Point: p}
 	for _, actor := range Actors(&c.Entry) {
-		if call := v.history.calls.row(callKey(root, actor.Session, actor.Call)); call.Session != "" {
+		if call := v.history.call(root, actor.Session, actor.Call); call.Session != "" {
 			why.Calls = append(why.Calls, call)
 		}
 	}
 	for seq := why.Point.Parent; c.Was != nil && seq != 0 && why.Earlier == nil; {
-		p := v.points.byWorkspace.row(pointKey(root, seq))
+		p := v.points.at(root, seq)
 		if seq = p.Parent; p.Whole || slices.ContainsFunc(p.Scope, func(dir string) bool { return listing.Under(c.Path, dir) }) {
 			why.Earlier = &p
 		}

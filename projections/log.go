@@ -34,10 +34,10 @@ func (s *Store) read(spans []span, q *LogQuery, visit journal.Visitor) error {
 	r.OnDamage = func(journal.Damage) { s.Damaged = true }
 	for i := 0; i < len(spans); i++ {
 		run := spans[i]
-		for ; i+1 < len(spans) && spans[i+1].first == run.last+1; i++ {
-			run.last = spans[i+1].last
+		for ; i+1 < len(spans) && spans[i+1].First == run.Last+1; i++ {
+			run.Last = spans[i+1].Last
 		}
-		err := r.Range(run.first, run.last, func(e *events.Event, rec *journal.Record) error {
+		err := r.Range(run.First, run.Last, func(e *events.Event, rec *journal.Record) error {
 			if !q.Takes(e) {
 				return nil
 			}
@@ -65,8 +65,8 @@ func (s *Store) latest(spans []span, q *LogQuery, limit int) ([]span, error) {
 		}
 		if len(found) >= limit {
 			first := found[len(found)-limit]
-			spans = slices.DeleteFunc(spans, func(sp span) bool { return sp.last < first })
-			spans[0].first = first
+			spans = slices.DeleteFunc(spans, func(sp span) bool { return sp.Last < first })
+			spans[0].First = first
 			break
 		}
 		limit -= len(found)

@@ -123,7 +123,7 @@ func (r *run) fill() error {
 	}
 	if stopped != 0 {
 		n--
-		r.spans[n].first = stopped
+		r.spans[n].First = stopped
 	}
 	r.spans = r.spans[n:]
 	return nil

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"wakebook/events"
@@ -30,8 +31,10 @@ func PointOf(e *events.Event) (Point, bool) {
 
 // pointIndex is the projection of restore points.
 type pointIndex struct {
-	byWorkspace table[Point]  // by workspace and sequence number
-	byID        table[string] // the key in byWorkspace
+	byWorkspace table[Point]       // by workspace and sequence number
+	byID        table[string]      // the key in byWorkspace
+	expiries    bucket             // the points.expired events, by workspace and sequence number
+	expired     map[string]*expiry // those that have been read
 }
 
 func pointKey(root string, seq uint64) string { return digest(root) + number(seq) }
@@ -41,23 +44,72 @@ func (x *pointIndex) add(p *Point) {
 	x.byWorkspace.changed[key], x.byID.changed[p.ID.String()] = p, &key
 }
 
-// expire marks the points from first to last.
-func (x *pointIndex) expire(root string, first, last uint64, unavailable bool) {
-	x.flush()
-	for _, row := range x.byWorkspace.forward(digest(root), number(first)) {
-		p := decode[Point](row)
-		if p.Seq > last {
-			break
-		}
-		p.Unavailable = p.Unavailable || unavailable
-		p.Expired, x.byWorkspace.changed[pointKey(root, p.Seq)] = true, &p
+// An expiry is which of a workspace's points have expired. Each list is in order, and its ranges do not overlap.
+type expiry struct{ all, unavailable []events.SeqRange }
+
+func (x *pointIndex) expiryOf(root string) *expiry {
+	if known := x.expired[root]; known != nil {
+		return known
 	}
+	found := new(expiry)
+	for key, row := range x.expiries.forward(digest(root), "") {
+		expired := decode[events.PointsExpired](row)
+		for _, r := range expired.Ranges {
+			r.Last = min(r.Last, lastNumber(key))
+			if found.all = append(found.all, r); expired.Reason == events.DroppedByBackup {
+				found.unavailable = append(found.unavailable, r)
+			}
+		}
+	}
+	if found.all, found.unavailable = joined(found.all, 0), joined(found.unavailable, 0); x.expired == nil {
+		x.expired = map[string]*expiry{}
+	}
+	x.expired[root] = found
+	return found
+}
+
+func among(ranges []events.SeqRange, seq uint64) bool {
+	i := sort.Search(len(ranges), func(i int) bool { return ranges[i].First > seq })
+	return i > 0 && seq <= ranges[i-1].Last
+}
+
+// point decodes a row of the workspace at root.
+func (x *pointIndex) point(root string, row []byte) Point {
+	p, expired := decode[Point](row), x.expiryOf(root)
+	if row != nil {
+		p.Workspace, p.Expired, p.Unavailable = root, p.Expired || among(expired.all, p.Seq), p.Unavailable || among(expired.unavailable, p.Seq)
+	}
+	return p
+}
+
+// at returns the point with a number, or the zero Point.
+func (x *pointIndex) at(root string, seq uint64) Point {
+	return x.point(root, x.byWorkspace.get([]byte(pointKey(root, seq))))
+}
+
+// move hands the points of one workspace to another. The expiries of each are written into its rows, for they say nothing of the other's.
+func (x *pointIndex) move(from, to string) {
+	for _, root := range []string{to, from} {
+		for _, p := range x.latest(root, 0) {
+			check(x.byWorkspace.b.Delete([]byte(pointKey(root, p.Seq))))
+			p.Workspace = to
+			x.add(&p)
+		}
+		var keys [][]byte
+		for key := range x.expiries.forward(digest(root), "") {
+			keys = append(keys, slices.Clone(key))
+		}
+		for _, key := range keys {
+			check(x.expiries.b.Delete(key))
+		}
+	}
+	x.flush()
 }
 
 // holding returns the point whose entries event seq carries. A write that was cut short leaves entries with none.
 func (x *pointIndex) holding(root string, seq uint64) (Point, bool) {
 	for _, row := range x.byWorkspace.forward(digest(root), number(seq)) {
-		p := decode[Point](row)
+		p := x.point(root, row)
 		return p, p.Seq-p.Parts <= seq
 	}
 	return Point{}, false
@@ -66,14 +118,25 @@ func (x *pointIndex) holding(root string, seq uint64) (Point, bool) {
 func (x *pointIndex) flush() {
 	x.byWorkspace.flush()
 	x.byID.flush()
+	x.expired = nil
 }
 
-// latest returns up to limit of a workspace's points that keep accepts, newest first. A limit of 0 is none.
-func (x *pointIndex) latest(root string, limit int, keep func(*Point) bool) (points []Point) {
-	for _, row := range x.byWorkspace.backward(digest(root), end) {
-		if p := decode[Point](row); keep(&p) {
-			if points = append(points, p); len(points) == limit {
+// latest returns up to limit of a workspace's points, newest first. A limit of 0 is none.
+func (x *pointIndex) latest(root string, limit int) []Point {
+	return x.search(&Filter{Workspace: root}, []events.SeqRange{{Last: end - 1}}, limit)
+}
+
+// search is latest for the points that f takes within some ranges, which are in order.
+func (x *pointIndex) search(f *Filter, ranges []events.SeqRange, limit int) (points []Point) {
+	for _, r := range slices.Backward(ranges) {
+		for key, row := range x.byWorkspace.backward(digest(f.Workspace), r.Last+1) {
+			if lastNumber(key) < r.First {
 				break
+			}
+			if p := x.point(f.Workspace, row); f.within(p.Time) && f.takes(p.Workspace, p.Host, p.Session) {
+				if points = append(points, p); len(points) == limit {
+					return points
+				}
 			}
 		}
 	}
@@ -83,7 +146,12 @@ func (x *pointIndex) latest(root string, limit int, keep func(*Point) bool) (poi
 // Points returns the points of f's workspace that f takes, oldest first: all of them, or with a limit the latest so many.
 func (s *Store) Points(f Filter, limit int) ([]Point, error) {
 	return ask(s, func(v *view) []Point {
-		points := v.points.latest(f.Workspace, limit, func(p *Point) bool { return f.within(p.Time) && f.takes(p.Workspace, p.Host, p.Session) })
+		ranges := []events.SeqRange{{Last: end - 1}}
+		// The index knows a point by the root that it was taken in, so the workspace is left out.
+		if q := (LogQuery{Filter: Filter{Host: f.Host, Session: f.Session, Since: f.Since, Until: f.Until}}); q.Narrows() {
+			ranges = joined(v.spans(func(z *zone) bool { return z.mayMatch(&q) }), 1)
+		}
+		points := v.points.search(&f, ranges, limit)
 		slices.Reverse(points)
 		return points
 	})
@@ -94,10 +162,11 @@ func (s *Store) Point(root, prefix string) (Point, error) {
 	found, err := ask(s, func(v *view) []Point {
 		var here, elsewhere []Point
 		for _, row := range v.points.byID.forward(strings.ToUpper(prefix), "") {
-			if key := decode[string](row); strings.HasPrefix(key, digest(root)) {
-				here = append(here, v.points.byWorkspace.row(key))
+			key := decode[string](row)
+			if seq := lastNumber([]byte(key)); strings.HasPrefix(key, digest(root)) {
+				here = append(here, v.points.at(root, seq))
 			} else if len(elsewhere) < maxMatches {
-				elsewhere = append(elsewhere, v.points.byWorkspace.row(key))
+				elsewhere = append(elsewhere, v.points.at(v.workspaces.row(key[:digestSize]).Root, seq))
 			}
 			if len(here) == maxMatches {
 				break

@@ -18,20 +18,23 @@ func (s *Store) Spans(q *LogQuery) ([]events.SeqRange, error) {
 		for _, root := range v.sessions.row(textKey(q.Session)).Changed {
 			for _, row := range v.history.deeds.forward(actorPrefix(root, q.Session, ""), "") {
 				seq := decode[deed](row).Seq
-				spans = append(spans, span{seq, seq})
+				spans = append(spans, span{First: seq, Last: seq})
 			}
 		}
 		return spans
 	})
-	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.first, b.first) })
-	var runs []events.SeqRange
-	for _, sp := range found {
-		// Reading across a short gap is cheaper than starting again.
-		if n := len(runs); n > 0 && sp.first <= runs[n-1].Last+zoneSize+1 {
-			runs[n-1].Last = max(runs[n-1].Last, sp.last)
+	return joined(found, zoneSize+1), err // reading across a short gap is cheaper than starting again
+}
+
+// joined sorts spans, and makes one of any two of which the second begins within reach of the first one's end.
+func joined(spans []span, reach uint64) (runs []span) {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.First, b.First) })
+	for _, sp := range spans {
+		if n := len(runs); n > 0 && sp.First <= runs[n-1].Last+reach {
+			runs[n-1].Last = max(runs[n-1].Last, sp.Last)
 		} else {
-			runs = append(runs, events.SeqRange{First: sp.first, Last: sp.last})
+			runs = append(runs, sp)
 		}
 	}
-	return runs, err
+	return runs
 }

@@ -49,15 +49,13 @@ func (w *Workspace) fold(e *events.Event) {
 }
 
 // move hands every projection's rows of one workspace to another.
-func (v *view) move(from, to string) {
+func (v *view) move(seq uint64, from, to string) {
+	v.moved = seq
 	v.flush()
 	old := v.workspaces.row(digest(from))
 	check(v.workspaces.b.Delete([]byte(digest(from))))
-	for _, p := range v.points.latest(from, 0, func(*Point) bool { return true }) {
-		check(v.points.byWorkspace.b.Delete([]byte(pointKey(from, p.Seq))))
-		p.Workspace = to
-		v.points.add(&p)
-	}
+	v.workspaces.versions.put([]byte(digest(digest(from))+number(v.epoch)), events.Marshal(Workspace{}))
+	v.points.move(from, to)
 	for _, b := range []bucket{v.history.changes.bucket, v.history.deeds.bucket, v.history.calls.bucket} {
 		b.move(digest(from), digest(to))
 	}
@@ -81,7 +79,7 @@ func (v *view) move(from, to string) {
 // Former returns the roots that a workspace was moved from, unless they have been used again.
 func (s *Store) Former(root string) ([]string, error) {
 	return ask(s, func(v *view) []string {
-		return slices.DeleteFunc(v.workspaces.row(digest(root)).Former, func(old string) bool { return v.workspaces.get([]byte(digest(old))) != nil })
+		return slices.DeleteFunc(slices.Clone(v.workspaces.row(digest(root)).Former), func(old string) bool { return v.workspaces.row(digest(old)).Root != "" })
 	})
 }
 
@@ -101,7 +99,7 @@ func (s *Store) Status(root string) (Status, error) {
 	return ask(s, func(v *view) Status {
 		status := Status{Workspace: v.workspaces.row(digest(root)), Through: v.cursor.Seq}
 		status.Root = root
-		if points := v.points.latest(root, 1, func(*Point) bool { return true }); len(points) > 0 {
+		if points := v.points.latest(root, 1); len(points) > 0 {
 			status.Latest = &points[0]
 		}
 		if id := status.Workspace.LastSession; id != "" {

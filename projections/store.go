@@ -29,21 +29,22 @@ type Store struct {
 	// Damaged says that the last answer leaves out events that damage has made unreadable.
 	Damaged bool
 
-	j       *journal.Journal
-	dropped map[events.Hash]bool // read when first needed
-	also    *live.State
-	before  uint64 // if set, the first event that is not folded
-	scratch string // a folder for a file that cannot or must not be in the store
+	j         *journal.Journal
+	dropped   map[events.Hash]bool // read when first needed
+	also      *live.State
+	before    uint64 // if set, the first event that queries do not see
+	replaying bool   // the past has to be folded from the start
+	scratch   string // a folder for a file that cannot or must not be in the store
 }
 
 // Open returns the projections of j. It reads nothing yet.
 func Open(j *journal.Journal) *Store { return &Store{j: j} }
 
 // Rewind makes every later query answer as of the moment that event seq was
-// recorded. It replays the journal up to there, into a temporary file.
+// recorded. Some queries replay the journal up to there, into a temporary file.
 func (s *Store) Rewind(seq uint64) {
 	s.Close()
-	s.before = seq + 1
+	s.before, s.replaying = seq+1, false
 }
 
 // Close removes any temporary file.
@@ -71,19 +72,19 @@ func (s *Store) Rebuild(state *live.State) (n uint64, err error) {
 }
 
 func (s *Store) view(rebuild bool, query func(*view)) error {
-	if s.scratch == "" && s.before == 0 && s.j.Exists() {
+	if s.scratch == "" && !s.replaying && s.j.Exists() {
 		// bbolt polls for its own lock, and this one queues.
 		unlock, err := disk.Lock(s.j.LockPath("projections"))
 		if err == nil {
 			defer unlock()
 			err = s.viewIn(s.j.Path("projections"), rebuild, query)
 		}
-		if err == nil || rebuild {
+		if err == nil && !s.replaying || rebuild {
 			return err
 		}
 		// A full or read-only store still answers.
 	}
-	if s.scratch == "" {
+	if s.replaying = s.before != 0; s.scratch == "" {
 		var err error
 		if s.scratch, err = os.MkdirTemp("", "wakebook-"); err != nil {
 			return fmt.Errorf("find room for the projections: %w", err)
@@ -123,7 +124,7 @@ func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
 			file.Close() // releases bbolt's lock, if Open did not return
 		}
 	}()
-	db, err := bolt.Open(path, disk.FileMode, &bolt.Options{
+	options := &bolt.Options{
 		NoSync: fresh, NoGrowSync: fresh, NoStatistics: true,
 		OpenFile: func(name string, flag int, mode os.FileMode) (f *os.File, err error) {
 			if !fresh {
@@ -132,11 +133,8 @@ func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
 			file, err = os.OpenFile(name, flag, mode)
 			return file, err
 		},
-	})
-	if err != nil {
-		return err
 	}
-	v := &view{db: db}
+	v := &view{open: func() (*bolt.DB, error) { return bolt.Open(path, disk.FileMode, options) }}
 	defer v.close()
 	if err := v.begin(fresh); err != nil {
 		return err
@@ -145,13 +143,24 @@ func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
 		return err
 	}
 	v.flush()
-	query(v)
+	past := s.before != 0 && !s.replaying
+	if !past {
+		query(v)
+	}
 	// A short tail is cheaper to fold again than to sync.
-	if s.Damaged = v.damaged; fresh || v.unsaved > saveAfter {
+	save := fresh || v.unsaved > saveAfter
+	if s.Damaged = v.damaged; save {
 		err = v.tx.Commit()
 	}
 	if err == nil && fresh && s.scratch == "" {
-		err = db.Sync()
+		err = v.db.Sync()
+	}
+	if err == nil && past && save {
+		v.close()
+		err = v.begin(false)
+	}
+	if err == nil && past {
+		s.replaying = !s.recall(v, s.before-1, query)
 	}
 	return err
 }

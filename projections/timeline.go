@@ -110,7 +110,7 @@ func (v *view) addChanges(m *Moment, roots []string) {
 	}
 	if v.history.calls.get([]byte(callKey(m.Root, m.Session, m.Call))) != nil {
 		for _, row := range v.points.byWorkspace.backward(digest(m.Root), m.Seq) {
-			m.Before = new(decode[Point](row))
+			m.Before = new(v.points.point(m.Root, row))
 			break
 		}
 	}

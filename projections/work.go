@@ -2,7 +2,6 @@ package projections
 
 import (
 	"slices"
-	"strings"
 
 	"wakebook/events"
 )
@@ -57,18 +56,25 @@ func (s *Store) Work(q WorkQuery) (Work, error) {
 }
 
 func (v *view) findCall(q WorkQuery) (session, call string, matches []string) {
-	// A whole ID is meant even if others begin with it.
-	for _, prefix := range []string{pathPrefix(q.Root, q.Call), digest(q.Root) + q.Call} {
-		for _, row := range v.history.calls.forward(prefix, "") {
-			if c := decode[Call](row); (q.Session == "" || c.Session == q.Session) && strings.HasPrefix(c.Call, q.Call) {
-				if session, call, matches = c.Session, c.Call, append(matches, c.Call+" of session "+c.Session); len(matches) == maxMatches {
-					break
-				}
+	sessions := slices.Values([]string{digest(q.Root) + digest(q.Session)})
+	if q.Session == "" {
+		sessions = v.history.calls.groups(digest(q.Root), func(key []byte) []byte { return key[:2*digestSize] })
+	}
+	var whole, begun []Call
+	for prefix := range sessions {
+		for _, row := range v.history.calls.forward(prefix+textKey(q.Call), "") {
+			if c := decode[Call](row); c.Call == q.Call {
+				whole = append(whole, c)
+			} else if begun = append(begun, c); len(begun) >= maxMatches {
+				break
 			}
 		}
-		if len(matches) > 0 {
-			break
-		}
+	}
+	if len(whole) > 0 { // a whole ID is meant even if others begin with it
+		begun = whole
+	}
+	for _, c := range begun {
+		session, call, matches = c.Session, c.Call, append(matches, c.Call+" of session "+c.Session)
 	}
 	return session, call, matches
 }
@@ -117,7 +123,7 @@ func (v *view) gather(q WorkQuery, w *Work) {
 			s, ok := known[c.Seq]
 			if !ok {
 				p, real := v.points.holding(q.Root, c.Seq)
-				parent := v.points.byWorkspace.row(pointKey(q.Root, p.Parent))
+				parent := v.points.at(q.Root, p.Parent)
 				s = sides{Checkout{parent.Head, parent.Branch}, Checkout{p.Head, p.Branch}, v.history.undos.row(p.Cause.String()), p.Cut, real}
 				known[c.Seq] = s
 			}

@@ -90,14 +90,14 @@ func (zs *zones) flush() {
 }
 
 // span is a run of sequence numbers, both ends included.
-type span struct{ first, last uint64 }
+type span = events.SeqRange
 
 // spans returns, in order, the zones that keep accepts.
 func (v *view) spans(keep func(*zone) bool) (found []span) {
 	for key, row := range v.zones.forward("", "") {
-		if z := decodeZone(row); keep(&z) {
-			first := binary.BigEndian.Uint64(key) * zoneSize
-			found = append(found, span{max(first, 1), min(first+zoneSize-1, v.cursor.Seq)})
+		if z := decodeZone(row); keep(&z) && lastNumber(key)*zoneSize <= v.cursor.Seq {
+			first := lastNumber(key) * zoneSize
+			found = append(found, span{First: max(first, 1), Last: min(first+zoneSize-1, v.cursor.Seq)})
 		}
 	}
 	return found
