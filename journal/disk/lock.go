@@ -14,6 +14,8 @@ import (
 // ErrBusy reports a lock that another process holds.
 var ErrBusy = errors.New("held by another process")
 
+const unlockRetries = 5
+
 // Unlock releases a lock. The operating system does the same when its holder dies.
 type Unlock func()
 
@@ -107,5 +109,11 @@ func acquire(path string, take func(*flock.Flock) error) (Unlock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock: %w", err)
 	}
-	return func() { _ = l.Unlock() }, nil
+	return func() {
+		// A network file system can fail to unlock. flock then keeps the file
+		// open, and this process would wait for its own lock the next time.
+		for tries := 0; l.Unlock() != nil && tries < unlockRetries; tries++ {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}, nil
 }
