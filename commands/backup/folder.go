@@ -1,9 +1,11 @@
 package backup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,6 +95,19 @@ func List(dir string, visit func(b Backup, problem error)) error {
 	return err
 }
 
+// sortByJournal puts first the backups that have the most events. Their names alone would mislead after the clock has been set back.
+func sortByJournal(backups []named) {
+	size := map[string]uint64{}
+	for _, n := range backups {
+		size[n.path] = math.MaxUint64 // one that cannot be placed is not the first to go
+		if a, err := open(n.path); err == nil {
+			size[n.path] = a.Events
+			a.Close()
+		}
+	}
+	slices.SortStableFunc(backups, func(a, b named) int { return cmp.Compare(size[b.path], size[a.path]) })
+}
+
 // prune deletes this store's oldest backups, leaving the new one and enough others
 // that verify now to make keep. It never deletes one that fails, nor the last whose journal is sound,
 // nor the last with a host's sessions: they may have been lost, or this process may not know where they are.
@@ -107,6 +122,7 @@ func (done *Created) prune(j *journal.Journal, keep int, progress Progress) {
 	if len(older) < keep {
 		return
 	}
+	sortByJournal(older)
 	kept, sound, hosts := 1, !done.JournalDamaged, slices.Clone(done.Hosts)
 	lacking := func(host string) bool { return !slices.Contains(hosts, host) }
 	for _, n := range older {

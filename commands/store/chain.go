@@ -19,6 +19,9 @@ type chain struct {
 	open     []int32 // every version that has not ended, and some that have
 	complete int     // the last complete point, or none
 	top      node
+
+	latest  events.Time // of the points whose time is believed
+	undated int         // how many of the last points were taken by a clock that had gone back
 }
 
 type point struct {
@@ -112,6 +115,7 @@ func (c *chain) add(e *events.Event, info *events.PointInfo, parts []part) {
 	if at > 0 {
 		p.reached = max(p.time, c.points[at-1].reached)
 	}
+	c.date(&p)
 	c.points = append(c.points, p)
 	for n := range parts {
 		for i := range parts[n].entries {
