@@ -125,6 +125,11 @@ func (c *context) catalog(ctx *cli.Context) (*sessions.Catalog, sessions.Query, 
 	if c.bar.Clear(); err != nil {
 		return nil, q, err
 	}
+	c.warnOfUnread(catalog)
+	return catalog, q, nil
+}
+
+func (c *context) warnOfUnread(catalog *sessions.Catalog) {
 	const shown = 5
 	for _, problem := range catalog.Problems[:min(len(catalog.Problems), shown)] {
 		c.warn(problem.Error())
@@ -132,7 +137,6 @@ func (c *context) catalog(ctx *cli.Context) (*sessions.Catalog, sessions.Query, 
 	if more := len(catalog.Problems) - shown; more > 0 {
 		c.warn("and " + ui.Count(more, "more file") + " could not be read")
 	}
-	return catalog, q, nil
 }
 
 type sessionJSON struct {

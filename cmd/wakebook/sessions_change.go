@@ -86,6 +86,8 @@ func (c *context) chooseSessions(ctx *cli.Context, action string) (func(*session
 		return nil, c.usage("%s needs a session's ID, or a filter such as --workspace or --until", c.name)
 	}
 	return func(catalog *sessions.Catalog) (chosen []*sessions.Session, err error) {
+		c.bar.Clear()
+		c.warnOfUnread(catalog) // such a log may be a subagent's, which would be left behind
 		if ctx.NArg() == 0 {
 			return catalog.Select(q), nil
 		}

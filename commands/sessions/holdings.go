@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"wakebook/commands/sessions/vault"
@@ -61,7 +62,8 @@ func (s *Session) holdings() (*holdings, error) {
 		return nil, refuse(CodeUnknownLayout, "%w", at.indexErr)
 	}
 	for _, p := range at.Problems {
-		if beneath(at.name(p.File), roots) {
+		// Its own log may be the one that could not be read, and then the roots are only its subagents'.
+		if name := at.name(p.File); beneath(name, roots) || slices.Contains(strings.Split(name, "/"), s.ID) || path.Base(name) == s.ID+".jsonl" {
 			return nil, refuse(CodeUnknownLayout, "%s: %w", p.File, p.Err)
 		}
 	}
