@@ -37,14 +37,14 @@ type source struct {
 
 // mirrors returns the machines that teamFlags choose, in order of name. Their queries are empty.
 func (c *context) mirrors(ctx *cli.Context) (sources []source, err error) {
-	all, err := team.Mirrors(c.journal)
+	wanted := words(ctx, "machine")
+	all, err := team.Mirrors(c.journal, wanted...)
 	if err != nil {
 		return nil, err
 	}
-	if len(all) == 0 {
+	if len(all)+len(wanted) == 0 {
 		return nil, &failure{exitFailed, "NOT_FOUND", "no machine has been mirrored here", `"wakebook team pull" does that`}
 	}
-	wanted := words(ctx, "machine")
 	for _, name := range wanted {
 		if !slices.ContainsFunc(all, func(m team.Mirror) bool { return m.Machine == name }) {
 			return nil, &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no machine %q", name), `"wakebook team status" lists them`}

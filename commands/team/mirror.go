@@ -40,10 +40,13 @@ type Mirror struct {
 	Journal *journal.Journal
 }
 
-// Mirrors returns the mirrors in the store, in order of name. It uses no network.
-func Mirrors(j *journal.Journal) (all []Mirror, err error) {
+// Mirrors returns the mirrors in the store, in order of name, or just those of some machines. It uses no network.
+func Mirrors(j *journal.Journal, only ...string) (all []Mirror, err error) {
 	names, err := heardOf(j)
 	for _, name := range names {
+		if len(only) > 0 && !slices.Contains(only, name) {
+			continue
+		}
 		mirror, err := journal.Open(mirrorDir(j, name))
 		if err != nil {
 			return nil, err

@@ -55,6 +55,9 @@ type cursor struct {
 	Created    time.Time `json:"created"`              // of the stream
 	Pulled     time.Time `json:"pulled"`               // when the mirrors were last up to date
 	Unfinished []string  `json:"unfinished,omitempty"` // machines with an erasure under way
+
+	// Unread has the machines whose messages were passed over because their mirrors would not open.
+	Unread map[string]Problem `json:"unread,omitempty"`
 }
 
 func cursorPath(j *journal.Journal) string { return j.Path("team", "cursor.json") }
@@ -126,9 +129,10 @@ func (p *puller) attempt(ctx context.Context) error {
 		return err
 	}
 	info := p.stream.CachedInfo()
+	mended := p.reopenUnread()
 	if holds, err := p.holds(ctx, &p.cursor); err != nil {
 		return err
-	} else if !holds || p.All {
+	} else if !holds || p.All || mended {
 		p.cursor.Seq = 0 // what the mirrors already have is only compared
 	}
 	p.cursor.Format, p.cursor.Created = fileFormat, info.Created
@@ -253,11 +257,9 @@ func (p *puller) receive(ctx context.Context, messages jetstream.MessagesContext
 }
 
 func (p *puller) dispatch(msg *jetstream.RawStreamMsg) error {
-	if name, ok := machineOf(msg.Subject); ok {
-		r, err := p.receiver(name)
-		if err != nil {
-			return err
-		}
+	if name, ok := machineOf(msg.Subject); !ok {
+		p.done.Skipped++
+	} else if r := p.soundReceiver(name); r != nil {
 		m, err := decode(msg.Subject, msg.Data)
 		if msg.Header.Get(jetstream.SubjectHeader) != "" {
 			// Permissions do not cover the subject to which a client has the server send an answer.
@@ -268,8 +270,6 @@ func (p *puller) dispatch(msg *jetstream.RawStreamMsg) error {
 		} else if err := r.take(stored{message: m, seq: msg.Sequence, time: msg.Time}); err != nil {
 			return err
 		}
-	} else {
-		p.done.Skipped++
 	}
 	p.done.Messages++
 	p.cursor.Seq, p.cursor.Stored, p.progress = msg.Sequence, msg.Time, time.Now()

@@ -37,6 +37,36 @@ func (p *puller) receiver(name string) (*receiver, error) {
 	return r, err
 }
 
+// soundReceiver returns nil if the machine's mirror will not open, which must not stop the pull of the others.
+func (p *puller) soundReceiver(name string) *receiver {
+	if _, unread := p.cursor.Unread[name]; unread {
+		return nil
+	}
+	r, err := p.receiver(name)
+	if err == nil {
+		return r
+	}
+	problem := Problem{Kind: Damaged, Time: time.Now().UTC(), Detail: fmt.Sprintf(
+		"its mirror here is not updated: %v; repair or remove %s, and the next pull catches up", err, mirrorDir(p.j, name))}
+	if p.cursor.Unread == nil {
+		p.cursor.Unread = map[string]Problem{}
+	}
+	p.cursor.Unread[name], p.done.Found = problem, append(p.done.Found, Finding{name, problem})
+	return nil
+}
+
+// reopenUnread reports whether a mirror that was passed over opens again, so that its messages must be read again.
+func (p *puller) reopenUnread() (mended bool) {
+	for name := range p.cursor.Unread {
+		if _, err := p.receiver(name); err == nil {
+			delete(p.cursor.Unread, name)
+			delete(p.receivers, name) // it may have been dropped, and then nothing is to be saved for it
+			mended = true
+		}
+	}
+	return mended
+}
+
 // pin opens the mirror, which takes the key only if it is new.
 func (r *receiver) pin(key string) (err error) {
 	if r.mirror, err = journal.OpenMirror(mirrorDir(r.j, r.name), key); err != nil {

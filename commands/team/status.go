@@ -2,6 +2,8 @@ package team
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,16 +30,23 @@ type Machine struct {
 // Machines returns how each machine stood at the last pull. It uses no network.
 func Machines(j *journal.Journal, silence time.Duration) ([]Machine, error) {
 	names, err := heardOf(j)
+	var at cursor
+	_ = load(cursorPath(j), &at) // a pull, and Look, say what is wrong with it
+	names = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(names, maps.Keys(at.Unread)))))
 	all, owners := make([]Machine, len(names)), map[string]string{}
 	for i, name := range names {
 		s, err := loadState(j, name)
-		if hasCode(err, CodeDamaged) {
+		problem, unread := at.Unread[name]
+		if hasCode(err, CodeDamaged) && !unread {
 			s = state{Problems: []Problem{{Kind: Damaged, Detail: err.Error(), Time: time.Now().UTC()}}}
-		} else if err != nil {
+		} else if err != nil && !unread {
 			return nil, err
 		}
 		m := &all[i]
 		*m = Machine{Name: name, Key: s.Key, Events: s.Events, Sealed: s.Sealed, Problems: s.open()}
+		if unread {
+			m.Problems = append(m.Problems, problem)
+		}
 		origin, _, _ := strings.Cut(s.Key, "+") // which a store keeps when it has to make a new key
 		if other := owners[origin]; other != "" && origin != "" {
 			m.Problems = append(m.Problems, Problem{Kind: Duplicate, Time: s.Heard, Detail: "it is the same store as " + other + ", so events may count twice"})
