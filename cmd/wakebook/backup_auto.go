@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+
 	"wakebook/cmd/internal/ui"
 	"wakebook/commands/backup"
 	"wakebook/commands/policy"
@@ -24,6 +28,7 @@ type backupStatusJSON struct {
 	Latest   *events.Time `json:"latest,omitempty"`
 	Path     events.Text  `json:"path,omitempty"`
 	Warnings int          `json:"warnings,omitempty"`
+	Missing  bool         `json:"missing,omitempty"` // the latest is no longer at its path
 	Failure  *failureJSON `json:"failure,omitempty"` // since the latest
 }
 
@@ -43,10 +48,16 @@ func (c *context) backupStatus(*here) (json any, row []ui.Cell) {
 			return nil
 		})
 	}
+	if out.Latest != nil {
+		_, err := os.Stat(string(out.Path))
+		out.Missing = errors.Is(err, fs.ErrNotExist)
+	}
 	label := ui.Dim.Of("Backup")
 	switch {
 	case out.Failure != nil:
 		return out, []ui.Cell{label, ui.Red.Of("failed at " + clock(out.Failure.Time) + ": " + string(out.Failure.Error))}
+	case out.Missing:
+		return out, []ui.Cell{label, ui.Red.Of(clock(*out.Latest) + ", but " + string(out.Path) + ` is gone, or its disk is not mounted; "wakebook backup create" makes another`)}
 	case out.Warnings > 0: // nobody has seen those of an automatic backup
 		return out, []ui.Cell{label, ui.Yellow.Of(clock(*out.Latest) + ", in " + string(out.Path) + `, with ` + ui.Count(out.Warnings, "warning") + `; see "wakebook backup verify"`)}
 	case out.Latest != nil:
