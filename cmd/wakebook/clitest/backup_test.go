@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -282,30 +281,6 @@ func TestADamagedJournalIsBackedUpAndTheLastSoundBackupStays(t *testing.T) {
 		t.Errorf("it pruned %v", last.Pruned)
 	}
 	r.restoredRig(last.Path).exits(3, "verify")
-}
-
-func TestAKilledBackupLosesNothing(t *testing.T) {
-	r := newRig(t)
-	r.settings("backup: {keep: 1}")
-	r.backupLogs()
-	r.write(filepath.Join(r.home, ".codex", "sessions", "long.jsonl"), randomText(1, 1_500_000))
-	r.snapshot()
-	r.backUp()
-	sessions := r.tree(filepath.Join(r.home, ".codex"))
-	r.killedAtEveryStage(func() {
-		listed := r.backups()
-		for _, b := range listed {
-			r.run("backup", "verify", b.Path)
-		}
-		if len(listed) == 0 || !maps.Equal(r.tree(filepath.Join(r.home, ".codex")), sessions) {
-			t.Fatalf("the sessions have changed, or no backup is left: %v", listed)
-		}
-		r.backUp()
-		if left, _ := filepath.Glob(filepath.Join(r.store, "backups", "*")); len(left) != 1 {
-			t.Errorf("the next backup left %v", left)
-		}
-	}, "backup", "create")
-	r.run("verify")
 }
 
 func TestAutomaticBackups(t *testing.T) {

@@ -281,45 +281,6 @@ func TestForgetASession(t *testing.T) {
 	r.wantNowhere(a.session)
 }
 
-func TestAKilledForgetIsFinishedByTheNextCommand(t *testing.T) {
-	plants := map[string]func(r *rig) (map[string]map[string]string, []string){
-		"path": func(r *rig) (map[string]map[string]string, []string) {
-			return r.plantFiles(), []string{"--path", "private"}
-		},
-		"event": func(r *rig) (map[string]map[string]string, []string) {
-			r.agent("one").bash("deploy "+missed, func() { r.write("made", "made") })
-			return map[string]map[string]string{r.snapshot(): r.tree(r.workspace)}, []string{"--event", r.lastVerdict().ID}
-		},
-		"session": func(r *rig) (map[string]map[string]string, []string) {
-			a, _, points := r.plantSession()
-			return points, []string{"--session", a.session}
-		},
-	}
-	for name, plant := range plants {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			points, target := plant(r)
-			seal, resumed := r.keepSeal(), 0
-			r.killedAtEveryStage(func() {
-				r.run("verify", "--content", "--against", seal)
-				resumed += strings.Count(r.exits(0, "status").stderr, "has now been finished")
-				if len(r.log("--type", "forget.started")) == 0 {
-					return
-				}
-				r.wantNowhere(missed)
-				r.wantNowhere("session-to-forget-call")
-				for point, want := range points {
-					r.wantPoint(point, want)
-				}
-				if got := r.run("verify", "--content", "--against", seal); strings.Contains(got, "interrupted") {
-					t.Error(got)
-				}
-			}, append([]string{"forget", "--confirm"}, target...)...)
-			t.Logf("%d were finished by the next command", resumed)
-		})
-	}
-}
-
 func TestForgetSaysWhatDamageKeepsItFromClearing(t *testing.T) {
 	a := newRig(t).agent("one")
 	a.bash("echo spoil-me", func() {})

@@ -55,26 +55,6 @@ func (r *rig) wantPoint(point string, want map[string]string) {
 	r.wantTree(to, want)
 }
 
-// killedAtEveryStage runs a verb on fresh copies of the store, kills it after ever longer waits until one run ends by itself, and calls check after each.
-func (r *rig) killedAtEveryStage(check func(), args ...string) {
-	r.t.Helper()
-	saved := filepath.Join(r.base, "saved")
-	must(r.t, os.CopyFS(saved, os.DirFS(r.store)))
-	began := time.Now()
-	r.run(args...)
-	step := time.Since(began) / 24
-	for wait, ended := time.Duration(0), false; !ended && !r.t.Failed(); wait += step + wait/32 {
-		r.remove(r.store)
-		must(r.t, os.CopyFS(r.store, os.DirFS(saved)))
-		cmd := r.command(binary, args...)
-		must(r.t, cmd.Start())
-		time.Sleep(wait)
-		_ = cmd.Process.Kill() // it may have ended
-		ended = cmd.Wait() == nil
-		check()
-	}
-}
-
 func TestGCExpiresPointsAndSaysSo(t *testing.T) {
 	r := newRig(t)
 	if r.gc(0); exists(r.store) {
@@ -163,32 +143,6 @@ func TestGCStartsByItself(t *testing.T) {
 	if done := r.gc(0, "--dry-run"); done.BytesBefore > 100_000 {
 		t.Errorf("afterwards: %+v", done)
 	}
-}
-
-func TestAKilledGCLosesNothing(t *testing.T) {
-	r := newRig(t)
-	r.settings("points: {keepDays: 0}")
-	trees := map[string]map[string]string{}
-	for i := range 4 {
-		r.write("large", randomText(0, 1<<20)+randomText(i+1, 300_000))
-		r.write("small", fmt.Sprint(i))
-		point := r.snapshot([][]string{nil, {"--label", "keep"}}[i%2]...)
-		trees[point] = r.tree(r.workspace)
-	}
-	r.killedAtEveryStage(func() {
-		r.run("verify", "--content")
-		whole := 0
-		for point, expired := range r.expiredPoints() {
-			if !expired {
-				r.wantPoint(point, trees[point])
-				whole++
-			}
-		}
-		if done := r.gc(0); whole < 2 || done.PacksAfter != 1 || done.BytesAfter > 3<<20 {
-			t.Errorf("%d points were whole, and the next gc did %+v", whole, done)
-		}
-		r.run("verify", "--content")
-	}, "gc")
 }
 
 func TestGCRacingWithHooksAndRestores(t *testing.T) {

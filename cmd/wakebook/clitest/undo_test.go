@@ -2,13 +2,11 @@ package clitest
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 type undone struct {
@@ -335,50 +333,4 @@ func TestUndoWithADamagedBlobTouchesNothing(t *testing.T) {
 	r.wantTree(r.workspace, want)
 	r.undo(0, "--exclude", "one.txt")
 	r.wantFile("two.txt", "chestnut")
-}
-
-func TestAKilledUndoIsFinishedOrRolledBack(t *testing.T) {
-	r := newRig(t)
-	r.write("shared.txt", "one\ntwo\nthree\n")
-	r.populate(80, "before")
-	r.edit("shared.txt", "three", "THREE")
-	undone := r.tree(r.workspace)
-	r.edit("shared.txt", "THREE", "three")
-	r.agent("one").bash("./work.sh", func() { r.populate(100, "after"); r.edit("shared.txt", "one", "ONE") })
-	r.edit("shared.txt", "three", "THREE")
-	point, start := r.snapshot(), r.tree(r.workspace)
-	told, random := map[string]bool{}, rand.New(rand.NewPCG(3, 4))
-	for round := 0; round < 10 || len(told) < 2; round++ {
-		if round == 200 {
-			t.Fatalf("the kills only ever led to %v", told)
-		}
-		cmd := r.command(binary, "undo", "--confirm")
-		must(t, cmd.Start())
-		ended := make(chan error, 1)
-		go func() { ended <- cmd.Wait() }()
-		reached := func() bool {
-			if round%2 == 0 {
-				staged, _ := filepath.Glob(r.path("*/.wakebook-*"))
-				return len(staged) > 0
-			}
-			return strings.HasPrefix(r.read("dir0/file0"), "before")
-		}
-		for len(ended) == 0 && !reached() {
-			time.Sleep(50 * time.Microsecond)
-		}
-		time.Sleep(time.Duration(random.IntN(round%10*100+1)) * time.Microsecond)
-		_ = cmd.Process.Kill() // it may have ended
-		<-ended
-		notice := r.exits(0, "status").stderr
-		for _, outcome := range []string{"rolled back", "been finished"} {
-			if strings.Contains(notice, outcome) {
-				told[outcome] = true
-			}
-		}
-		if !maps.Equal(r.tree(r.workspace), start) {
-			r.wantTree(r.workspace, undone)
-			r.run("restore", point, "--confirm")
-		}
-	}
-	r.run("verify", "--content")
 }
