@@ -29,6 +29,9 @@ func open(file string) (*archive, error) {
 	if a.Manifest, err = manifestOf(r); err == nil {
 		err = r.Match(a.Files, manifestName)
 	}
+	if err == nil {
+		err = r.CheckPlain()
+	}
 	if err != nil {
 		a.Close()
 		return nil, err
