@@ -6,11 +6,16 @@ snapshot:
   version_template: "{{ .Env.RELEASE_VERSION }}"
 
 builds:
-  - main: ./cmd/wakebook
-    goos: [linux, darwin, windows]
-    goarch: [amd64, arm64]
+  - &program
+    id: first
+    targets: [linux_amd64, windows_amd64]
+    main: ./cmd/wakebook
     ldflags: [-s -w]
     mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
+  - <<: *program
+    id: rest
+    targets: [linux_arm64, darwin_amd64, darwin_arm64, windows_arm64]
+    skip: '{{ isEnvSet "WAKEBOOK_RELEASE_TWO_TARGETS" }}' # for .ci/check-release
 
 archives:
   - formats: [tar.gz]

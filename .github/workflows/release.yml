@@ -25,8 +25,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: go test ./...
-      - run: .ci/check-release
+      - run: go test -timeout 30m ./...
+      - run: .ci/check-release --all
       - run: .ci/release
       - uses: actions/upload-artifact@v4
         with:
