@@ -95,6 +95,7 @@ func (s *Store) view(rebuild bool, query func(*view)) error {
 
 func (s *Store) viewIn(dir string, rebuild bool, query func(*view)) error {
 	path := filepath.Join(dir, "main.db")
+	disk.RemoveTemps(path)
 	if !rebuild && s.use(path, false, query) == nil {
 		return nil
 	}
@@ -105,7 +106,7 @@ func (s *Store) viewIn(dir string, rebuild bool, query func(*view)) error {
 		err = s.use(temp, true, query)
 	}
 	if err == nil {
-		err = os.Rename(temp, path)
+		err = disk.RenameOverMapped(temp, path) // bbolt leaves its map behind when Open panics
 	}
 	if err != nil {
 		return fmt.Errorf("build the projections: %w", err)

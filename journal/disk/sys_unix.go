@@ -26,6 +26,9 @@ func Open(path string, flag int) (*os.File, error) {
 // Rename is os.Rename. On Windows it does more.
 func Rename(from, to string) error { return os.Rename(from, to) }
 
+// RenameOverMapped is Rename for a target that this process may still have mapped, which only Windows minds.
+func RenameOverMapped(from, to string) error { return os.Rename(from, to) }
+
 // SyncDir makes the names in a folder durable.
 func SyncDir(path string) error {
 	f, err := os.Open(path)

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -73,6 +74,16 @@ func Open(path string, flag int) (*os.File, error) {
 
 // Rename is os.Rename that outlasts a brief reader, and on NTFS replaces a file that Open has open.
 func Rename(from, to string) error { return Patiently(func() error { return renameOver(from, to) }) }
+
+// RenameOverMapped is Rename for a target that this process may still have mapped. Such
+// a file can be moved but not replaced, so it is left for a later RemoveTemps.
+func RenameOverMapped(from, to string) error {
+	if renameOver(from, to) == nil {
+		return nil
+	}
+	_ = os.Rename(to, to+"."+rand.Text()+TempSuffix) // or else the next step says why
+	return Rename(from, to)
+}
 
 // renameOver falls back on the rename of os.Root, which asks for POSIX semantics. MoveFileEx replaces no open file.
 func renameOver(from, to string) error {
