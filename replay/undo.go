@@ -67,10 +67,11 @@ func (u *Undo) Targets() ([]events.Entry, error) {
 	u.makeRoom(paths)
 	u.keepLastCopies(paths)
 	u.keepOccupied(paths)
-	var entries []events.Entry
+	entries := make([]events.Entry, 0, len(u.targets))
 	for _, path := range slices.SortedFunc(maps.Keys(u.targets), listing.Compare) {
 		entries = append(entries, events.Entry{Path: path, State: u.targets[path]})
 	}
+	u.targets = nil // which may be many
 	slices.SortStableFunc(u.Conflicts, func(a, b Left) int { return listing.Compare(string(a.Path), string(b.Path)) })
 	return entries, nil
 }

@@ -27,7 +27,7 @@ type Undo struct {
 // Undone is what an undo did, or would do. The plan's Left are its conflicts.
 type Undone struct {
 	*replay.Plan
-	Work   projections.Work
+	Work   projections.Work // without its paths
 	Merged map[string]bool
 	Undo   events.ID // the point that takes it back; zero for a preview
 	// GitCommand takes back the work's moves of HEAD, which an undo leaves alone.
@@ -77,6 +77,7 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 	if err != nil {
 		return nil, err
 	}
+	work.Paths, done.Work.Paths = nil, nil // they may be very many, and the targets have what is needed of them
 	done.Plan, done.Merged = replay.UndoPlan(now.Tree, targets), undo.Merged
 	done.Left, done.Skipped = append(undo.Conflicts, done.Left...), append(undo.Skipped, done.Skipped...)
 	if here := (projections.Checkout{Head: now.Head, Branch: now.Branch}); work.Before.Head != "" && work.Before != here && (work.ByGit || undo.LeftToGit()) {
@@ -98,7 +99,7 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 		return nil, fmt.Errorf("nothing was undone, because the merged files could not be stored: %w", err)
 	}
 	done.Undo = now.Event.ID
-	started := events.RestoreStarted{Reverts: &work.Reverted, Paths: req.Named}
+	started := events.RestoreStarted{Reverts: new(work.Reverted), Paths: req.Named}
 	return done, w.carryOut(done.Plan, started, listed(u.Root, targets), now.Event, req)
 }
 
