@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
