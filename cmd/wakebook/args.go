@@ -2,6 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,9 +28,24 @@ func (c *context) verb(cmd *cli.Command, least, most int, action func(*cli.Conte
 			return c.extraArgument(ctx.Args().Get(most))
 		}
 		c.workspaceFlag, c.config = ctx.String("workspace"), ctx.String("config")
+		if err := c.checkConfig(); err != nil {
+			return err
+		}
 		return action(ctx)
 	}
 	return cmd
+}
+
+// checkConfig fails if --config names no file, so that a slip shows even in a verb that reads no settings.
+func (c *context) checkConfig() error {
+	// These go on and report it in their own way, or make the file.
+	if c.config == "" || slices.Contains([]string{"hook", "capture", "mcp", "tool call", "doctor", "settings set"}, c.name) {
+		return nil
+	}
+	if _, err := os.Stat(c.config); errors.Is(err, fs.ErrNotExist) {
+		return &failure{exit: exitFailed, code: "BAD_SETTINGS", message: "there is no settings file " + c.config}
+	}
+	return nil
 }
 
 func commonFlags() []cli.Flag {

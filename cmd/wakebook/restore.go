@@ -1,13 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-	"os"
-	"slices"
 	"strings"
-	"time"
-	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,7 +9,6 @@ import (
 	"wakebook/commands/points"
 	"wakebook/commands/workspace"
 	"wakebook/events"
-	"wakebook/projections"
 	"wakebook/replay"
 )
 
@@ -36,70 +29,6 @@ func changeFlags() []cli.Flag {
 		listFlag("exclude", "leave `PATH` as it is"),
 		switchFlag("any-branch", "go on even on another branch, or during a merge or rebase"),
 	}
-}
-
-// findPoint returns the point that a person means by an ID, a time, "latest" or a label.
-func (c *context) findPoint(root, name string) (projections.Point, error) {
-	name = strings.TrimSpace(name)
-	f := projections.Filter{Workspace: root}
-	// An ID begins with 01, and of the times that people type only a time of day does.
-	if t, ok := parseTime(name, time.Now(), true); ok && (!strings.HasPrefix(name, "01") || strings.Contains(name, ":")) {
-		f.Until = &t
-	} else if !strings.EqualFold(name, "latest") {
-		if !strings.HasPrefix(name, "0") {
-			return c.labelled(f, name)
-		}
-		p, err := c.views.Point(root, name)
-		if err == nil && p.Workspace != root && c.workspaceFlag != "" {
-			err = refused("", "point %s is of %s, not of %s", p.ID, p.Workspace, root)
-		}
-		return p, err
-	}
-	found, err := c.views.Points(f, 1)
-	if err != nil {
-		return projections.Point{}, err
-	}
-	if len(found) == 0 {
-		return projections.Point{}, c.noPoint(root, f.Until)
-	}
-	return found[0], nil
-}
-
-// labelled returns the latest point that has a label.
-func (c *context) labelled(f projections.Filter, label string) (projections.Point, error) {
-	all, err := c.views.Points(f, 0)
-	for _, p := range slices.Backward(all) {
-		if label != "" && strings.TrimSpace(p.Label) == label {
-			return p, nil
-		}
-	}
-	return projections.Point{}, cmp.Or(err, c.notAPoint(label))
-}
-
-// notAPoint is the error for a word that is no ID, time or label. Often it is a path, with the point left out.
-func (c *context) notAPoint(name string) error {
-	hint := `"wakebook points" lists them; or give ` + timeForms
-	if _, err := os.Lstat(name); err == nil || strings.ContainsAny(name, `./\`) && strings.ContainsFunc(name, unicode.IsLetter) {
-		path := ui.Quote(name)
-		hint = fmt.Sprintf(`a path goes after the point, as in "wakebook restore POINT %s"; "wakebook why %[1]s" names the points that hold its earlier versions`, path)
-		if c.name == "diff" {
-			hint = "name a path with --path " + path
-		}
-	}
-	return &failure{exitFailed, "NOT_FOUND", fmt.Sprintf("no restore point %q", name), hint}
-}
-
-// noPoint is the error for a workspace that has no point, or none by a time.
-func (c *context) noPoint(root string, by *events.Time) error {
-	s, err := c.views.Status(root)
-	switch {
-	case err != nil:
-		return err
-	case by == nil || s.Latest == nil:
-		return &failure{exitFailed, "NOT_FOUND", root + " has no restore point", `"wakebook snapshot" takes one, and "wakebook workspaces" lists the folders that have some`}
-	}
-	return &failure{exitFailed, "NOT_FOUND", root + " has no restore point at or before " + clock(*by),
-		"its history begins at " + clock(s.First) + `; "wakebook points" lists the points`}
 }
 
 func relativeAll(root string, paths []string) (rels []string, err error) {

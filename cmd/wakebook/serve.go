@@ -9,10 +9,8 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -125,7 +123,7 @@ func (c *context) serve(ctx *cli.Context) error {
 	}
 	defer release()
 
-	alive, stop := signal.NotifyContext(ctx.Context, os.Interrupt, syscall.SIGTERM)
+	alive, stop := untilInterrupted(ctx)
 	defer stop()
 	if ctx.IsSet("inside") {
 		go afterInput(stop)
@@ -156,9 +154,6 @@ func (c *context) site() (*web.Server, error) {
 	site := &web.Server{Journal: c.journal, Binary: self, Version: version(), Detached: detached()}
 	if c.config != "" {
 		site.Config = workspace.Resolve(c.config)
-		if _, err := os.Stat(site.Config); err != nil {
-			return nil, &failure{exit: exitFailed, code: "BAD_SETTINGS", message: "read settings: " + err.Error()}
-		}
 	}
 	state, err := live.Load(c.journal)
 	if err != nil {

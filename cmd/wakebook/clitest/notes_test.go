@@ -57,9 +57,38 @@ func TestAPointIsFoundByItsLabel(t *testing.T) {
 		r.snapshot("--label", version[0])
 	}
 	wantIn(t, r.run("diff", "works", "broken"), "-two", "+three")
-	r.run("restore", "works", "--confirm")
+	wantIn(t, r.exits(0, "restore", "works", "--confirm").stderr, "2 points have the label")
 	r.wantFile("a.txt", "two")
 	r.exits(1, "restore", "work")
+}
+
+func TestALabelThatReadsAsSomethingElseNeverGivesTheWrongPoint(t *testing.T) {
+	r := newRig(t)
+	ids := map[string]string{}
+	for _, label := range []string{"0.9.1", "01", "2001-02-03", "2999-01-01", "today", "latest"} {
+		r.write("a.txt", label)
+		ids[label] = r.snapshot("--label", label)
+	}
+	r.write("a.txt", "last")
+	r.snapshot("--label", ids["01"])
+	for _, label := range []string{"0.9.1", "01", "2001-02-03"} {
+		wantIn(t, r.run("restore", label, "--json"), ids[label])
+	}
+	for _, label := range []string{"2999-01-01", "today", "latest"} {
+		wantIn(t, r.exits(1, "restore", label, "--confirm", "--json").stdout, "AMBIGUOUS", ids[label][:10])
+	}
+	r.wantFile("a.txt", "last")
+	r.run("restore", ids["01"], "--confirm")
+	r.wantFile("a.txt", "01")
+}
+
+func TestASettingsFileThatIsNamedMustExist(t *testing.T) {
+	r := newRig(t)
+	for _, verb := range [][]string{{"log"}, {"verify"}, {"audit", "summary"}, {"guard", "rules"}, {"settings", "show"}} {
+		wantIn(t, r.exits(1, append(verb, "--config", "none.yaml", "--json")...).stdout, "BAD_SETTINGS", "none.yaml")
+	}
+	r.run("settings", "set", "guard.mode", "block", "--config", "none.yaml")
+	r.run("log", "--config", "none.yaml")
 }
 
 func TestAnotherProgramsBackupIsNotCalledDamaged(t *testing.T) {
