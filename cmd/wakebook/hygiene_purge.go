@@ -49,6 +49,6 @@ func (c *context) printHygienePurged(done *hygiene.Purged) {
 		c.out.Line(ui.Red.Of("left  "), string(path), ui.Dim.Of("  it has been changed, or cannot be removed"))
 	}
 	if done.Files > 0 && !done.Applied {
-		c.hint("nothing was changed; add --confirm to do it, for good")
+		c.hint("nothing was changed; add --confirm to do it, which cannot be undone: these may be the only copies")
 	}
 }

@@ -2,6 +2,7 @@ package hygiene
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"wakebook/commands/workspace"
 	"wakebook/events"
@@ -60,7 +61,7 @@ func (j *Janitor) Purge(p Purge) (*Purged, error) {
 	}
 	for i := range runs {
 		applied := &runs[i]
-		if applied.Restores != "" || p.Until != nil && applied.Time > *p.Until || root == nil && j.absolute(applied.Archive) != applied.Archive {
+		if applied.Restores != "" || p.Until != nil && applied.Time > *p.Until || root == nil && !filepath.IsAbs(applied.Archive) {
 			continue
 		}
 		r := j.newRun(root, events.HygieneStarted{Restores: applied.ID.String(), Archive: applied.Archive, Steps: applied.Away()})
@@ -76,35 +77,43 @@ func (r *run) purge(part PurgedRun, done *Purged) error {
 	if err := r.openArchive(false); err != nil || r.archive == nil {
 		return err
 	}
-	leave := func(step *events.HygieneStep) {
-		if _, err := r.away(step).stat(); !workspace.Gone(err) {
+	// stays reports whether something is where a step's copy was put, and lists it if so.
+	stays := func(step *events.HygieneStep) bool {
+		_, err := r.away(step).stat()
+		if !workspace.Gone(err) {
 			done.Left = append(done.Left, events.Text(workspace.Abs(r.archivePath(), r.away(step).Path)))
 		}
+		return !workspace.Gone(err)
 	}
 	var copies []*events.HygieneStep
+	var intent Amount
 	for i := range r.Steps {
 		switch step := &r.Steps[i]; {
 		case step.Effect != events.Archived:
 		case r.away(step).holds(step):
-			copies, part.Paths = append(copies, step), append(part.Paths, events.Text(step.Path))
-			part.add(step.Size)
-			done.add(step.Size)
+			copies = append(copies, step)
+			intent.add(step.Size)
 		default:
-			leave(step)
+			stays(step)
 		}
 	}
-	if len(copies) == 0 {
-		return nil
-	}
-	if done.Runs = append(done.Runs, part); !done.Applied {
-		return nil
-	}
-	if err := r.Keeper.Journal.Append(r.event(events.HygienePurged{Files: part.Files, Bytes: part.Bytes}).CausedBy(part.ID)); err != nil {
-		return err
+	if done.Applied && len(copies) > 0 {
+		if err := r.Keeper.Journal.Append(r.event(events.HygienePurged{Files: intent.Files, Bytes: intent.Bytes}).CausedBy(part.ID)); err != nil {
+			return err
+		}
 	}
 	for _, step := range copies {
-		r.dropCopy(step)
-		leave(step)
+		if done.Applied {
+			if r.dropCopy(step); stays(step) {
+				continue
+			}
+		}
+		part.Paths = append(part.Paths, events.Text(step.Path))
+		part.add(step.Size)
+		done.add(step.Size)
+	}
+	if part.Files > 0 {
+		done.Runs = append(done.Runs, part)
 	}
 	return nil
 }
