@@ -216,7 +216,8 @@ func nodePackages(a *analyser, c invocation) stream {
 	return wrapper{verbs: "exec dlx x", values: "--prefix --filter --package", chdir: "-C --dir --cwd", script: "-c --call", opaque: true}.run(a, c)
 }
 
-// installPackages records the folder that a package manager fills, unless that is within the one where the call began.
+// installPackages records the folder that a package manager fills, unless that is within the one where the call began,
+// or above it: the top of a monorepo is filled by an install in any of its packages too.
 func (a *analyser) installPackages(c invocation) {
 	const folders = "-C --dir --cwd"
 	p := parseArgs(c.args, "--prefix", folders)
@@ -229,7 +230,7 @@ func (a *analyser) installPackages(c invocation) {
 	}
 	if p.has("--prefix") {
 		a.apply(c.name, fillsTree, p.values("--prefix"), stream{})
-	} else if !p.has("-g --global --location") && known(a.dir) && !a.env.Within(a.env.Dir, a.dir) {
+	} else if !p.has("-g --global --location") && known(a.dir) && !a.env.Within(a.env.Dir, a.dir) && !a.env.Within(a.dir, a.env.Dir) {
 		a.apply(c.name, fillsTree, literals("node_modules"), stream{})
 	}
 }

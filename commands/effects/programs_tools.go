@@ -113,7 +113,7 @@ func wakebook(a *analyser, c invocation) stream {
 func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if len(arg.text) > 2 && arg.text[0] == '-' && arg.text[1] != '-' {
+		if len(arg.text) > 2 && arg.text[0] == '-' && arg.text[1] != '-' && arg.text != "-help" {
 			args[i].text = "-" + arg.text // our flags take one dash or two
 		}
 	}
@@ -126,6 +126,7 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 		verb += " " + p.operand(1)
 	}
 	isOn := func(flag string) bool { return p.has(flag) && oneOf("="+p.value(flag).text, "= =true =1") }
+	allKnown := !slices.ContainsFunc(args, func(w word) bool { return !known(w.text) }) // or else one may be --confirm
 	switch {
 	case isOn("--help") || verb == "guard check" || verb == "run":
 	case verb == "guard approve", verb == "guard grant", verb == "tool call", verb == "hygiene maintain", oneOf(verb, "forget gc hook mcp reattach serve"), !known(verb):
@@ -140,7 +141,7 @@ func (a *analyser) ownVerbs(args []word, otherBuild bool) {
 		a.system("wakebook", GuardControl, "init --remove")
 	case verb == "init" && otherBuild && !isOn("--dry-run"): // it would point the hooks at that build
 		a.system("wakebook", GuardControl, "init")
-	case p.has("--confirm"):
+	case p.has("--confirm"), !allKnown && (verb == "hygiene purge" || verb == "sessions" && p.operand(1) == "purge"):
 		a.system("wakebook", GuardControl, verb+" --confirm")
 	}
 }
@@ -245,9 +246,11 @@ func (a *analyser) container(c invocation, args []word) stream {
 }
 
 func kubectl(a *analyser, c invocation) stream {
-	p := parseArgs(c.args, "-n -o -f -k -l --namespace --context --output --kubeconfig --filename --kustomize --selector --field-selector --grace-period --timeout")
+	p := parseArgs(c.args, "-n -o -f -k -l --namespace --context --output --kubeconfig --filename --kustomize --selector --field-selector --grace-period --timeout",
+		"-s --server --cluster --user --as --token --request-timeout")
+	tries := p.has("-h --help") || p.has("--dry-run") && p.value("--dry-run").text != "none"
 	switch verb, kind := p.operand(0), p.operand(1); {
-	case verb == "delete" && !p.has("--dry-run") && (p.has("--all") || !comesBack(p.after(1))):
+	case verb == "delete" && !tries && (p.has("--all") || !comesBack(p.after(1))):
 		a.system(c.name, DataLoss, "deletes resources of a cluster")
 	case verb == "config" && kind == "view" && p.has("--raw --flatten"),
 		verb == "get" && strings.HasPrefix(kind, "secret") && containsAny(p.value("-o --output").text, "yaml json template"):

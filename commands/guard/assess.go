@@ -45,6 +45,7 @@ type judge struct {
 	made      map[string]bool   // the folders that the call has made so far
 	moves     []*effects.Effect // what it has moved so far
 	worktrees []string          // the roots that it has added so far
+	changed   bool              // it has changed a file
 	unsettled bool              // it has changed what git would discard
 }
 

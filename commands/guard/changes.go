@@ -39,7 +39,7 @@ func (j *judge) change(e *effects.Effect) {
 	if j.call.Kind == effects.Edit && j.settings.GuardSensitiveData && j.isCredential(e.Path.Abs) {
 		j.find(secretRead, "%s would show lines of %s, which holds credentials; add to it from the shell, or ask the person", quote(e.By), j.show(e.Path.Abs))
 	}
-	switch {
+	switch j.changed = true; {
 	case e.Op == effects.OpMove:
 		j.moves, j.unsettled = append(j.moves, e), true
 	case j.env.Base(e.Path.Abs) == ".gitignore":

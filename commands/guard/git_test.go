@@ -14,6 +14,10 @@ func TestReplacingABranchAsksOnlyIfCommitsAreStranded(t *testing.T) {
 	w.git("update-ref", "refs/remotes/fork/pushed", "HEAD")
 	w.git("checkout", "-q", "main")
 	w.git("commit", "-qm", "later", "--allow-empty")
+	w.git("checkout", "-qb", "landed", "merged")
+	w.git("commit", "-qm", "landed", "--allow-empty")
+	w.git("checkout", "-q", "main")
+	w.git("merge", "-q", "--no-ff", "-m", "merge", "landed")
 	for range 2 {
 		for _, command := range []string{
 			"git branch -f feature/own", "git branch --force feature/own main", "git branch -M feature/own", "git branch -M merged feature/own",
@@ -26,6 +30,7 @@ func TestReplacingABranchAsksOnlyIfCommitsAreStranded(t *testing.T) {
 		for _, command := range []string{
 			"git checkout -B new", "git branch -M main", "git branch -M trunk", "git switch -C main", "git branch -f merged", "git checkout -B pushed",
 			"git branch -M feature/own renamed", "git checkout -b other feature/own", "git checkout -B feature/own feature/own",
+			"git checkout -B landed main", "git branch -f landed",
 		} {
 			w.expect(command, "pass")
 		}

@@ -3,6 +3,8 @@ package guard
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -27,27 +29,40 @@ func (j *judge) isCredential(path string) bool {
 	if j.within(j.sensitive, path) {
 		return true
 	}
-	if strings.HasPrefix(j.env.Base(path), ".claude.json") {
-		return j.hostStateHasKey(path)
-	}
-	if !events.CredentialPath(j.slashed(path)) {
-		return false
-	}
-	// Most projects' .npmrc holds only settings.
-	if j.env.Base(path) == ".npmrc" && !j.env.Same(j.env.Parent(path), j.env.Home) {
+	if hasKey := j.contentTest(path); hasKey != nil {
 		data, ok := j.content(path)
-		return !ok || bytes.Contains(data, []byte("_auth")) || bytes.Contains(data, []byte("_password")) || bytes.Contains(data, []byte("@"))
+		return !ok || hasKey(data)
 	}
-	return true
+	return events.CredentialPath(j.slashed(path))
 }
 
-// hostStateHasKey reports whether Claude Code's state file, or a copy of it, may hold an API key or an MCP server's token.
-// Many hold neither, and are read to mend a server's entry.
-func (j *judge) hostStateHasKey(path string) bool {
-	data, ok := j.content(path)
-	if !ok {
-		return true
+// contentTest returns what decides for a file that more often holds only settings, and nil for one whose name decides.
+func (j *judge) contentTest(path string) func([]byte) bool {
+	switch name := j.env.Base(path); {
+	case strings.HasPrefix(name, ".claude.json"):
+		return hostStateHasKey
+	case name == ".npmrc" && !j.env.Same(j.env.Parent(path), j.env.Home):
+		return npmrcHasKey
 	}
+	return nil
+}
+
+// isAbsent reports whether there is no such file, and the call is not seen to put one there.
+func (j *judge) isAbsent(path string) bool {
+	if j.env.Disk == nil || j.changed {
+		return false
+	}
+	_, err := j.env.Disk.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func npmrcHasKey(data []byte) bool {
+	return bytes.Contains(data, []byte("_auth")) || bytes.Contains(data, []byte("_password")) || bytes.Contains(data, []byte("@"))
+}
+
+// hostStateHasKey reports whether Claude Code's state file, or a copy of it, holds an API key or an MCP server's token.
+// Many hold neither, and are read to mend a server's entry.
+func hostStateHasKey(data []byte) bool {
 	state := gjson.ParseBytes(data)
 	for _, servers := range append(state.Get("projects.@values.#.mcpServers").Array(), state.Get("mcpServers")) {
 		if events.Redact(servers.Raw) != servers.Raw {
@@ -107,6 +122,7 @@ func (j *judge) read(e *effects.Effect) {
 		} else if p.Known() {
 			j.search(e)
 		}
+	case j.contentTest(p.Abs) != nil && j.isAbsent(p.Abs):
 	case j.isCredential(p.Abs):
 		j.expose(e, p.Abs)
 	case j.settings.GuardExistingLinks && j.real(p.Abs) != p.Abs && j.isCredential(j.real(p.Abs)):

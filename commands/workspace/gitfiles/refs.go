@@ -8,8 +8,8 @@ import (
 
 const branches = "refs/heads/"
 
-// Branch returns the name of the branch that is checked out, or "".
-func (r *Repo) Branch() string {
+// branch returns the name of the branch that is checked out, or "".
+func (r *Repo) branch() string {
 	if name, ok := strings.CutPrefix(readText(filepath.Join(r.dir, "HEAD")), "ref: "+branches); ok {
 		return name
 	}
@@ -17,7 +17,7 @@ func (r *Repo) Branch() string {
 }
 
 // Strands reports whether pointing a branch at the revision start may leave commits that no ref has. It does not if
-// there is no such branch, if another ref is at its tip, or if the tip is a recent first ancestor of another ref that
+// there is no such branch, if another ref is at its tip, or if the tip is a recent ancestor of another ref that
 // is likely to have it: start, HEAD, the branch on origin, or the main branch.
 func (r *Repo) Strands(branch, start string) (bool, error) {
 	defer r.Close()
@@ -26,7 +26,7 @@ func (r *Repo) Strands(branch, start string) (bool, error) {
 		return false, err
 	}
 	refs := r.refs()
-	tip, current := refs[branches+branch], r.Branch() == branch
+	tip, current := refs[branches+branch], r.branch() == branch
 	if tip == "" || start == branch || current && (start == "HEAD" || start == "@") {
 		return false, nil
 	}
@@ -36,22 +36,28 @@ func (r *Repo) Strands(branch, start string) (bool, error) {
 			return false, nil
 		}
 	}
-	heirs := []ID{refs[start], refs[branches+start], refs["refs/remotes/"+start], refs["refs/remotes/origin/"+branch], refs[branches+"main"], refs[branches+"master"]}
+	named, _ := r.parseID(start) // most are names
+	heirs := []ID{named, refs[start], refs[branches+start], refs["refs/remotes/"+start], refs["refs/tags/"+start],
+		refs["refs/remotes/origin/"+branch], refs[branches+"main"], refs[branches+"master"]}
 	if !current {
 		heirs = append(heirs, head)
 	}
-	const mostCommits = 500
+	return !r.descends(heirs, tip), nil
+}
+
+// descends reports whether a bounded look finds a commit among the ancestors of any of the others, the nearest first.
+func (r *Repo) descends(others []ID, from ID) bool {
+	const mostCommits = 2000
 	seen := map[ID]bool{"": true}
-	for _, id := range heirs {
-		for n := 0; !seen[id] && n < mostCommits; n++ {
-			if id == tip {
-				return false, nil
-			}
+	for ; len(others) > 0 && len(seen) <= mostCommits; others = others[1:] {
+		if id := others[0]; id == from {
+			return true
+		} else if !seen[id] {
 			c, _ := r.commit(id) // one that cannot be read has no parent to follow
-			seen[id], id = true, c.parent
+			seen[id], others = true, append(append(others, c.parent), c.merged...)
 		}
 	}
-	return true, nil
+	return false
 }
 
 // refs returns what the branches, tags and remote branches point at, as far as a bounded look finds them.

@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-type commit struct{ tree, parent ID }
+type commit struct {
+	tree, parent ID
+	merged       []ID // its other parents
+}
 
 // Committed returns the blob that HEAD has at a path of the index, or "" if it has none.
 func (r *Repo) Committed(path string) (ID, error) { return r.blobAt(0, path) }
@@ -64,9 +67,16 @@ func (r *Repo) commit(id ID) (c commit, err error) {
 		return c, err
 	}
 	first, rest, _ := strings.Cut(string(data), "\n")
-	second, _, _ := strings.Cut(rest, "\n")
-	if c.tree, err = r.parseID(strings.TrimPrefix(first, "tree ")); err == nil && strings.HasPrefix(second, "parent ") {
-		c.parent, err = r.parseID(second[len("parent "):])
+	c.tree, err = r.parseID(strings.TrimPrefix(first, "tree "))
+	for err == nil && strings.HasPrefix(rest, "parent ") {
+		var line string
+		var parent ID
+		line, rest, _ = strings.Cut(rest[len("parent "):], "\n")
+		if parent, err = r.parseID(line); c.parent == "" {
+			c.parent = parent
+		} else {
+			c.merged = append(c.merged, parent)
+		}
 	}
 	return c, err
 }
