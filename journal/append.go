@@ -72,12 +72,30 @@ func (j *Journal) Append(evs ...*events.Event) error {
 	for i, e := range evs {
 		e.Seq = done.First + uint64(i)
 	}
-	if done.Rotated {
+	if done.Rotated || b.Size() > hugeAppend && j.rotate() == nil {
 		// The events are safe. A segment left open is closed at the next
 		// rotation, and a seal that fails is reported at the end of the turn.
 		_ = j.CloseSegments()
 	}
 	return nil
+}
+
+// An append of more than this ends its segment at once. Until then every reader would
+// load all of it, and the next writer, which may be a hook, would have to compress it.
+const hugeAppend = 16 << 20
+
+// rotate starts a new segment if the newest is full.
+func (j *Journal) rotate() error {
+	unlock, err := disk.Lock(j.LockPath("journal"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	t, err := j.findTail(true)
+	if err != nil {
+		return err
+	}
+	return t.file.Close()
 }
 
 // Appended is the result of AppendBatch.

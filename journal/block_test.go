@@ -109,3 +109,21 @@ func FuzzBlock(f *testing.F) {
 		}
 	})
 }
+
+func TestAHugeAppendClosesItsOwnSegment(t *testing.T) {
+	j := must(Open(t.TempDir()))
+	var huge []*events.Event
+	for range hugeAppend/1_000_000 + 1 {
+		huge = append(huge, events.New(events.Origin{}, events.RecordingFailed{Error: strings.Repeat("x", 1_000_000)}))
+	}
+	check(j.Append(huge...))
+	if segments := must(j.segments()); len(segments) != 2 || segments[0].open {
+		t.Fatalf("the segments are %+v", segments)
+	}
+	for more := range 2 {
+		if report := must(j.Verify(VerifyOptions{})); len(report.Problems) > 0 || report.Events != uint64(len(huge)+more) {
+			t.Fatalf("verify found %+v", report)
+		}
+		check(j.Append(events.New(events.Origin{}, events.TurnEnded{})))
+	}
+}

@@ -69,7 +69,7 @@ func (j *Journal) closeSegment(first uint64) error {
 
 // compress writes the closed form of an open segment. A damaged one stays as it was found, and gives false.
 func (j *Journal) compress(first uint64) (bool, error) {
-	data, err := os.ReadFile(j.segmentPath(first, openExt))
+	data, err := disk.ReadFile(j.segmentPath(first, openExt))
 	if err != nil {
 		return false, err
 	}

@@ -29,7 +29,7 @@ func (j *Journal) NoteGiven(s Seal) error {
 
 // Given returns the sizes that NoteGiven was told of, in rising order.
 func (j *Journal) Given() (sizes []uint64) {
-	text, _ := os.ReadFile(j.Path(givenFile)) // a proof holds without them
+	text, _ := disk.ReadFile(j.Path(givenFile)) // a proof holds without them
 	for word := range strings.FieldsSeq(string(text)) {
 		if size, err := strconv.ParseUint(word, 10, 64); err == nil {
 			sizes = append(sizes, size)

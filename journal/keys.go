@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"hash"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -68,7 +67,7 @@ func (j *Journal) Keyed() (*Keyed, error) {
 // key reads a key file, or has exactly one process generate it.
 func (j *Journal) key(name string, generate func() ([]byte, error)) ([]byte, error) {
 	path := j.Path("keys", name)
-	if key, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+	if key, err := disk.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
 	unlock, err := disk.Lock(j.LockPath("keys"))
@@ -76,7 +75,7 @@ func (j *Journal) key(name string, generate func() ([]byte, error)) ([]byte, err
 		return nil, err
 	}
 	defer unlock()
-	if key, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+	if key, err := disk.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
 	if err := disk.MakeDir(j.Path("keys")); err != nil {
@@ -92,13 +91,13 @@ func (j *Journal) key(name string, generate func() ([]byte, error)) ([]byte, err
 // PublicKeys returns the keys that have signed this store's seals, oldest
 // first. There is more than one only if a signing key was lost.
 func (j *Journal) PublicKeys() ([]string, error) {
-	text, err := os.ReadFile(j.Path("keys", "seal.pub"))
+	text, err := disk.ReadFile(j.Path("keys", "seal.pub"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	keys := slices.DeleteFunc(strings.Fields(string(text)), func(key string) bool { return CheckKey(key) != nil })
 	// The signing key vouches for itself, should the list have lost it.
-	private, _ := os.ReadFile(j.Path("keys", "seal.key"))
+	private, _ := disk.ReadFile(j.Path("keys", "seal.key"))
 	parts := strings.SplitN(strings.TrimSpace(string(private)), "+", 5) // PRIVATE, KEY, name, hash, key
 	if len(parts) != 5 || slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, parts[2]+"+"+parts[3]+"+") }) {
 		return keys, nil

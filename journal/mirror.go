@@ -278,7 +278,7 @@ func (m *Mirror) stash() error {
 }
 
 func (m *Mirror) stashed() ([]Record, error) {
-	data, err := os.ReadFile(m.stashPath())
+	data, err := disk.ReadFile(m.stashPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -64,7 +64,7 @@ const landmarkEvery = 1 << cachedLevel
 
 // landmark returns the landmark for a tree of the given size, if it is known. The record may have moved since.
 func (j *Journal) landmark(size uint64) (Cursor, bool) {
-	data, _ := os.ReadFile(j.Path("cache", "landmark")) // without it, more is read
+	data, _ := disk.ReadFile(j.Path("cache", "landmark")) // without it, more is read
 	data, ok := disk.Checked(data)
 	c := ReadCursor(&disk.Fields{Rest: data})
 	return c, ok && c.Seq != 0 && c.Seq == size-size%landmarkEvery

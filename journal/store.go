@@ -63,7 +63,7 @@ func Home() (string, error) {
 // yet reads as empty, and is created by the first write.
 func Open(dir string) (*Journal, error) {
 	j := &Journal{dir: dir, segmentLimit: 4 << 20, sync: (*os.File).Sync}
-	text, err := os.ReadFile(j.Path("format"))
+	text, err := disk.ReadFile(j.Path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return j, nil
 	}

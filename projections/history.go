@@ -176,8 +176,11 @@ func (v *view) deedsOf(root string, actor events.Suspect, seq uint64) (deeds [2]
 		session.Changed = append(session.Changed, root)
 	}
 	for i, call := range [...]string{"", actor.Call} {
-		deeds[i] = v.history.deeds.edit(actorPrefix(root, actor.Session, call) + number(seq))
-		deeds[i].Seq, deeds[i].Turn = seq, session.Turn
+		key := actorPrefix(root, actor.Session, call) + number(seq)
+		if deeds[i] = v.history.deeds.changed[key]; deeds[i] == nil { // the event is new, so no stored row has its key
+			deeds[i] = &deed{Seq: seq, Turn: session.Turn}
+			v.history.deeds.changed[key] = deeds[i]
+		}
 	}
 	return deeds
 }

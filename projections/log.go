@@ -113,18 +113,31 @@ func only(what, name string, matches []string) error {
 	return &UnknownError{What: what, Name: name, Matches: matches[:min(len(matches), maxMatches)]}
 }
 
-// Event returns the one event that q chooses whose ID begins with prefix.
-func (s *Store) Event(what, prefix string, q *LogQuery) (*events.Event, error) {
-	// An ID begins with the time at which it was made.
+// An idRange is the IDs that begin with some text. An ID begins with the time at which it was made.
+type idRange struct{ low, high events.ID }
+
+func idsWith(prefix string) (ids idRange, ok bool) {
 	text := strings.ToUpper(prefix)
 	padding := max(ulid.EncodedSize-len(text), 0)
 	low, err := ulid.ParseStrict(text + strings.Repeat("0", padding))
-	if err != nil || prefix == "" {
+	high, _ := ulid.ParseStrict(text + strings.Repeat("Z", padding)) // valid if low is
+	return idRange{low, high}, err == nil && prefix != ""
+}
+
+func (r idRange) has(id events.ID) bool { return id.Compare(r.low) >= 0 && id.Compare(r.high) <= 0 }
+
+func (r idRange) mayBeIn(z *zone) bool {
+	return z.firstMade <= r.high.Time() && r.low.Time() <= z.lastMade
+}
+
+// Event returns the one event that q chooses whose ID begins with prefix.
+func (s *Store) Event(what, prefix string, q *LogQuery) (*events.Event, error) {
+	named, ok := idsWith(prefix)
+	if !ok {
 		return nil, only(what, prefix, nil)
 	}
-	high, _ := ulid.ParseStrict(text + strings.Repeat("Z", padding)) // valid, as low is
 	spans, err := ask(s, func(v *view) []span {
-		return v.spans(func(z *zone) bool { return z.firstMade <= high.Time() && low.Time() <= z.lastMade && z.mayMatch(q) })
+		return v.spans(func(z *zone) bool { return named.mayBeIn(z) && z.mayMatch(q) })
 	})
 	if err != nil {
 		return nil, err
@@ -132,7 +145,7 @@ func (s *Store) Event(what, prefix string, q *LogQuery) (*events.Event, error) {
 	var found events.Event
 	var matches []string
 	err = s.read(spans, q, func(e *events.Event, _ *journal.Record) error {
-		if e.ID.Compare(low) >= 0 && e.ID.Compare(high) <= 0 && len(matches) < maxMatches {
+		if named.has(e.ID) && len(matches) < maxMatches {
 			found, matches = *e, append(matches, e.ID.String())
 			found.Data = slices.Clone(e.Data)
 		}

@@ -67,7 +67,7 @@ func (s *Store) recall(v *view, through uint64, query func(*view)) (sure bool) {
 		b.before = through + 1
 	}
 	for _, b := range []*bucket{
-		&v.sessions.bucket, &v.workspaces.bucket, &v.points.byID.bucket, &v.history.deeds.bucket, &v.history.undos.bucket,
+		&v.sessions.bucket, &v.workspaces.bucket, &v.history.deeds.bucket, &v.history.undos.bucket,
 		&v.questions.bucket, &v.receipts.agents.bucket,
 	} {
 		b.onRead = doubt

@@ -3,7 +3,6 @@ package projections
 import (
 	"slices"
 	"sort"
-	"strings"
 
 	"wakebook/events"
 	"wakebook/journal"
@@ -32,17 +31,13 @@ func PointOf(e *events.Event) (Point, bool) {
 // pointIndex is the projection of restore points.
 type pointIndex struct {
 	byWorkspace table[Point]       // by workspace and sequence number
-	byID        table[string]      // the key in byWorkspace
 	expiries    bucket             // the points.expired events, by workspace and sequence number
 	expired     map[string]*expiry // those that have been read
 }
 
 func pointKey(root string, seq uint64) string { return digest(root) + number(seq) }
 
-func (x *pointIndex) add(p *Point) {
-	key := pointKey(p.Workspace, p.Seq)
-	x.byWorkspace.changed[key], x.byID.changed[p.ID.String()] = p, &key
-}
+func (x *pointIndex) add(p *Point) { x.byWorkspace.changed[pointKey(p.Workspace, p.Seq)] = p }
 
 // An expiry is which of a workspace's points have expired. Each list is in order, and its ranges do not overlap.
 type expiry struct{ all, unavailable []events.SeqRange }
@@ -117,23 +112,22 @@ func (x *pointIndex) holding(root string, seq uint64) (Point, bool) {
 
 func (x *pointIndex) flush() {
 	x.byWorkspace.flush()
-	x.byID.flush()
 	x.expired = nil
 }
 
 // latest returns up to limit of a workspace's points, newest first. A limit of 0 is none.
 func (x *pointIndex) latest(root string, limit int) []Point {
-	return x.search(&Filter{Workspace: root}, []events.SeqRange{{Last: end - 1}}, limit)
+	return x.search(root, []span{{Last: end - 1}}, limit, func(*Point) bool { return true })
 }
 
-// search is latest for the points that f takes within some ranges, which are in order.
-func (x *pointIndex) search(f *Filter, ranges []events.SeqRange, limit int) (points []Point) {
+// search is latest for the points that keep accepts within some ranges, which are in order.
+func (x *pointIndex) search(root string, ranges []span, limit int, keep func(*Point) bool) (points []Point) {
 	for _, r := range slices.Backward(ranges) {
-		for key, row := range x.byWorkspace.backward(digest(f.Workspace), r.Last+1) {
+		for key, row := range x.byWorkspace.backward(digest(root), r.Last+1) {
 			if lastNumber(key) < r.First {
 				break
 			}
-			if p := x.point(f.Workspace, row); f.within(p.Time) && f.takes(p.Workspace, p.Host, p.Session) {
+			if p := x.point(root, row); keep(&p) {
 				if points = append(points, p); len(points) == limit {
 					return points
 				}
@@ -151,7 +145,7 @@ func (s *Store) Points(f Filter, limit int) ([]Point, error) {
 		if q := (LogQuery{Filter: Filter{Host: f.Host, Session: f.Session, Since: f.Since, Until: f.Until}}); q.Narrows() {
 			ranges = joined(v.spans(func(z *zone) bool { return z.mayMatch(&q) }), 1)
 		}
-		points := v.points.search(&f, ranges, limit)
+		points := v.points.search(f.Workspace, ranges, limit, func(p *Point) bool { return f.within(p.Time) && f.takes(p.Workspace, p.Host, p.Session) })
 		slices.Reverse(points)
 		return points
 	})
@@ -159,23 +153,20 @@ func (s *Store) Points(f Filter, limit int) ([]Point, error) {
 
 // Point returns the point whose ID begins with prefix. One of the workspace at root comes before those of others.
 func (s *Store) Point(root, prefix string) (Point, error) {
-	found, err := ask(s, func(v *view) []Point {
-		var here, elsewhere []Point
-		for _, row := range v.points.byID.forward(strings.ToUpper(prefix), "") {
-			key := decode[string](row)
-			if seq := lastNumber([]byte(key)); strings.HasPrefix(key, digest(root)) {
-				here = append(here, v.points.at(root, seq))
-			} else if len(elsewhere) < maxMatches {
-				elsewhere = append(elsewhere, v.points.at(v.workspaces.row(key[:digestSize]).Root, seq))
-			}
-			if len(here) == maxMatches {
-				break
-			}
+	named, ok := idsWith(prefix)
+	if !ok {
+		return Point{}, only("restore point", prefix, nil)
+	}
+	found, err := ask(s, func(v *view) (found []Point) {
+		ranges := joined(v.spans(named.mayBeIn), 1)
+		keep := func(p *Point) bool { return named.has(p.ID) }
+		if found = v.points.search(root, ranges, maxMatches, keep); len(found) > 0 {
+			return found
 		}
-		if len(here) > 0 {
-			return here
+		for _, w := range v.workspaces.all() {
+			found = append(found, v.points.search(w.Root, ranges, maxMatches, keep)...)
 		}
-		return elsewhere
+		return found
 	})
 	var ids []string
 	for _, p := range found {

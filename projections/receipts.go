@@ -105,6 +105,11 @@ func (s *Store) ReceiptsOfSessions(sessions []string) (map[string]Trail, error) 
 }
 
 func (v *view) trail(prefix string) (trail Trail) {
+	rows := 0 // they are large, so growing the list would take several times its memory
+	for range v.receipts.rows.forward(prefix, "") {
+		rows++
+	}
+	trail = slices.Grow(trail, rows)
 	for _, row := range v.receipts.rows.forward(prefix, "") {
 		trail = append(trail, decode[Receipt](row))
 	}
@@ -168,6 +173,7 @@ func (r *Receipt) follow(was *Receipt) {
 func (t Trail) Loads() (loads []Receipt) {
 	type file struct{ session, subagent, place string }
 	last := map[file]*Receipt{}
+	loads = slices.Grow(loads, len(t))
 	for i, r := range t {
 		if r.Mark != "" {
 			continue

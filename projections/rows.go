@@ -8,8 +8,8 @@ import (
 	"wakebook/journal/disk"
 )
 
-// A compact row is one of those that every call adds. It names its fields to a coder, which is
-// several times smaller and quicker than msgpack. Its workspace is in its key, and is left out.
+// A compact row is of a kind that there are very many of. It names its fields to a coder, which is
+// smaller and several times quicker than msgpack. A workspace that is in the key is left out.
 type compact interface{ code(*coder) }
 
 // A coder writes each field that it is given, or else reads it.
@@ -151,6 +151,15 @@ func (d *deed) code(c *coder) {
 	integer(c, &d.Seq, &d.Turn)
 	text(c, &d.From.Head, &d.From.Branch, &d.To.Head, &d.To.Branch)
 	c.texts(&d.Paths)
+}
+
+func (s *Session) code(c *coder) {
+	c.flags(&s.Ended, &s.Hooked)
+	integer(c, &s.First, &s.Last)
+	integer(c, &s.Turns, &s.Calls)
+	integer(c, &s.Turn)
+	text(c, &s.ID, &s.Host, &s.Workspace)
+	c.texts(&s.Changed)
 }
 
 // encode returns the stored form of a row, with room for its checksum.

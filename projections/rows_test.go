@@ -28,5 +28,6 @@ func TestCompactRowsKeepEveryField(t *testing.T) {
 	wantKept(t, func(c *Change) { c.Author = c.Session; clear(c.Base[:]); nilIfEmpty(&c.Suspects) })
 	wantKept(t, func(c *Change) { nilIfEmpty(&c.Suspects) })
 	wantKept(t, func(c *Call) { nilIfEmpty(&c.Findings) })
+	wantKept(t, func(s *Session) { nilIfEmpty(&s.Changed) })
 	wantKept(t, func(d *deed) { d.Paths = append(d.Paths, d.Paths...); nilIfEmpty(&d.Paths) })
 }

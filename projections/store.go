@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 
 	bolt "go.etcd.io/bbolt"
@@ -135,7 +136,13 @@ func (s *Store) use(path string, fresh bool, query func(*view)) (err error) {
 			return file, err
 		},
 	}
-	v := &view{open: func() (*bolt.DB, error) { return bolt.Open(path, disk.FileMode, options) }}
+	v := &view{open: func() (*bolt.DB, error) {
+		// To map more, bbolt first copies all that a transaction has changed. Windows would make the file as large as the map.
+		if info, err := os.Stat(path); err == nil && fresh && runtime.GOOS != "windows" {
+			options.InitialMmapSize = int(info.Size()) + 2*commitEvery
+		}
+		return bolt.Open(path, disk.FileMode, options)
+	}}
 	defer v.close()
 	if err := v.begin(fresh); err != nil {
 		return err

@@ -12,12 +12,12 @@ import (
 )
 
 // version changes whenever a fold or a row's form does.
-const version = 7
+const version = 9
 
 // Amounts of journal, in bytes.
 const (
 	saveAfter   = 32 << 10 // less than this is folded again by each query
-	commitEvery = 24 << 20 // bounds the memory of a long fold
+	commitEvery = 16 << 20 // bounds the memory of a long fold
 )
 
 var errOutdated = errors.New("the projections are of another version")
@@ -70,7 +70,7 @@ func (v *view) begin(fresh bool) (err error) {
 	v.meta = open("meta")
 	v.audit = auditLog{heads: open("audit"), rows: open("auditRows")}
 	v.zones = zones{bucket: open("zones")}
-	v.points = pointIndex{byWorkspace: newTable[Point](open("points")), byID: newTable[string](open("pointIDs")), expiries: open("expiries")}
+	v.points = pointIndex{byWorkspace: newTable[Point](open("points")), expiries: open("expiries")}
 	v.history = history{
 		changes: newTable[Change](open("changes")), deeds: newTable[deed](open("deeds")),
 		undos: newTable[events.Reverted](open("undos")), calls: newTable[Call](open("calls")),

@@ -3,6 +3,7 @@ package projections
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"wakebook/events"
 	"wakebook/journal/disk"
@@ -19,7 +20,7 @@ type zone struct {
 }
 
 func bits(word string) (a, b uint32) {
-	sum := disk.Sum([]byte(word))
+	sum := disk.Sum(unsafe.Slice(unsafe.StringData(word), len(word))) // a conversion would allocate
 	const size = uint32(len(zone{}.words) * 8)
 	return sum % size, sum / size % size
 }
