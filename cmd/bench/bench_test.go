@@ -23,7 +23,7 @@ func TestEveryRowWithoutPeers(t *testing.T) {
 		if ran = append(ran, r.Row); r.Ours.Value <= 0 && !strings.Contains(r.Row+r.Job, "team") { // which needs a server
 			t.Errorf("%s has no figure", r.Job)
 		}
-		againstOurselves := slices.Contains([]string{"hook-concurrent", "watched-point", "many-points", "receipts", "export-session", "page"}, r.Row)
+		againstOurselves := slices.Contains([]string{"hook-concurrent", "watched-point", "many-points", "receipts", "export-session", "page", "history"}, r.Row)
 		if !againstOurselves && (r.Verdict != notRun || r.Ratio != 0) {
 			t.Errorf("%s has the verdict %q and the ratio %v with no peer", r.Job, r.Verdict, r.Ratio)
 		}
