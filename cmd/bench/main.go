@@ -53,6 +53,7 @@ func rows() []row {
 		{"team-many", manyMachinesRow},
 		{"size", sizeRow},
 		{"page", pageRow},
+		{"history", historyRow},
 	}
 }
 
