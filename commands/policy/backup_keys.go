@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,11 +14,9 @@ import (
 func backupKeys() []key {
 	return []key{
 		{"backup", "dir", false, setBackupDir},
-		{"backup", "keep", false, func(d *decoder, value *yaml.Node) error {
-			return whole(1, func(_ *Points, n int64) { d.settings.Backup.Keep = int(min(n, math.MaxInt)) })(d, value)
-		}},
+		{"backup", "keep", false, into(func(s *Settings) reader { return whole(&s.Backup.Keep, 1, unbounded) })},
 		{"backup", "interval", false, setBackupInterval},
-		{"backup", "onShutdown", false, func(d *decoder, value *yaml.Node) error { return onOff(&d.settings.Backup.OnShutdown)(value) }},
+		{"backup", "onShutdown", false, into(func(s *Settings) reader { return onOff(&s.Backup.OnShutdown) })},
 	}
 }
 
@@ -30,7 +27,7 @@ func setBackupDir(d *decoder, value *yaml.Node) error {
 	if value.Value == "" || isNull(value) && value.Value != "~" {
 		return nil
 	}
-	dir, err := absolutePath("", value.Value)
+	dir, err := absolutePath(value.Value)
 	if err == nil && !filepath.IsAbs(dir) {
 		return fmt.Errorf("%.60q is not an absolute path on this system", dir)
 	}

@@ -3,9 +3,6 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -26,32 +23,43 @@ type key struct {
 	set           setter
 }
 
-// A setter stores a value. When it fails, it has stored at most the sound items of a list.
+// A setter is a reader that is not yet tied to the settings of one decoder.
 type setter func(d *decoder, value *yaml.Node) error
+
+func into(read func(*Settings) reader) setter {
+	return func(d *decoder, value *yaml.Node) error { return read(d.settings)(value) }
+}
+
+// paths is the setter of a list of paths, which may be given from the workspace.
+func paths(field func(*Guard) *[]string) setter {
+	return func(d *decoder, value *yaml.Node) error {
+		return wordList(field(&d.settings.Guard), func(path string) (string, error) { return anyPath(d.workspace, path) })(value)
+	}
+}
 
 func sections() []string { return []string{"guard", "points", "hygiene", "backup", "sessions", "team"} }
 
 var keys = sync.OnceValue(func() []key {
 	return append([]key{
-		{"guard", "enabled", false, boolean(func(g *Guard) *bool { return &g.Enabled })},
+		{"guard", "enabled", false, into(func(s *Settings) reader { return onOff(&s.Guard.Enabled) })},
 		{"guard", "mode", true, setMode},
 		{"guard", "strict", true, setStrict},
-		{"guard", "toolNames", false, list(asIs, func(g *Guard) *[]string { return &g.ToolNames })},
-		{"guard", "workspaceRoots", false, list(absolutePath, func(g *Guard) *[]string { return &g.WorkspaceRoots })},
-		{"guard", "protectedPaths", true, list(anyPath, func(g *Guard) *[]string { return &g.ProtectedPaths })},
-		{"guard", "sensitivePaths", true, list(anyPath, func(g *Guard) *[]string { return &g.SensitivePaths })},
-		{"guard", "guardExistingLinks", false, boolean(func(g *Guard) *bool { return &g.GuardExistingLinks })},
-		{"guard", "guardSensitiveData", false, boolean(func(g *Guard) *bool { return &g.GuardSensitiveData })},
-		{"guard", "allowExact", false, list(asIs, func(g *Guard) *[]string { return &g.AllowExact })},
+		{"guard", "toolNames", false, into(func(s *Settings) reader { return wordList(&s.Guard.ToolNames, asIs) })},
+		{"guard", "workspaceRoots", false, into(func(s *Settings) reader { return wordList(&s.Guard.WorkspaceRoots, absolutePath) })},
+		{"guard", "protectedPaths", true, paths(func(g *Guard) *[]string { return &g.ProtectedPaths })},
+		{"guard", "sensitivePaths", true, paths(func(g *Guard) *[]string { return &g.SensitivePaths })},
+		{"guard", "guardExistingLinks", false, into(func(s *Settings) reader { return onOff(&s.Guard.GuardExistingLinks) })},
+		{"guard", "guardSensitiveData", false, into(func(s *Settings) reader { return onOff(&s.Guard.GuardSensitiveData) })},
+		{"guard", "allowExact", false, into(func(s *Settings) reader { return wordList(&s.Guard.AllowExact, asIs) })},
 		{"guard", "auditPath", false, setAuditPath},
-		{"guard", "auditIncludeCommand", false, boolean(func(g *Guard) *bool { return &g.AuditIncludeCommand })},
-		{"guard", "auditFailClosed", false, boolean(func(g *Guard) *bool { return &g.AuditFailClosed })},
-		{"points", "maxFileBytes", false, whole(1, func(p *Points, n int64) { p.MaxFileBytes = n })},
-		{"points", "maxFiles", false, whole(1, func(p *Points, n int64) { p.MaxFiles = int(min(n, math.MaxInt)) })},
-		{"points", "hookSeconds", false, setHookSeconds},
-		{"points", "minFreeBytes", false, whole(0, func(p *Points, n int64) { p.MinFreeBytes = n })},
-		{"points", "keepDays", false, whole(0, func(p *Points, n int64) { p.KeepDays = int(min(n, maxKeepDays)) })},
-		{"points", "maxStoreBytes", false, whole(1, func(p *Points, n int64) { p.MaxStoreBytes = n })},
+		{"guard", "auditIncludeCommand", false, into(func(s *Settings) reader { return onOff(&s.Guard.AuditIncludeCommand) })},
+		{"guard", "auditFailClosed", false, into(func(s *Settings) reader { return onOff(&s.Guard.AuditFailClosed) })},
+		{"points", "maxFileBytes", false, into(func(s *Settings) reader { return whole(&s.Points.MaxFileBytes, 1, unbounded) })},
+		{"points", "maxFiles", false, into(func(s *Settings) reader { return whole(&s.Points.MaxFiles, 1, unbounded) })},
+		{"points", "hookSeconds", false, into(func(s *Settings) reader { return seconds(&s.Points.HookSeconds, maxHookSeconds) })},
+		{"points", "minFreeBytes", false, into(func(s *Settings) reader { return whole(&s.Points.MinFreeBytes, 0, unbounded) })},
+		{"points", "keepDays", false, setKeepDays},
+		{"points", "maxStoreBytes", false, into(func(s *Settings) reader { return whole(&s.Points.MaxStoreBytes, 1, unbounded) })},
 		replacedByStore("stateDir"),
 		replacedByStore("receiptRoot"),
 		replacedByStore("harnessRoot"),
@@ -110,133 +118,9 @@ func setAuditPath(d *decoder, value *yaml.Node) error {
 	return err
 }
 
-func setHookSeconds(d *decoder, value *yaml.Node) error {
-	var seconds float64
-	if value.Kind == yaml.ScalarNode && value.Decode(&seconds) == nil && seconds > 0 && seconds <= maxHookSeconds {
-		d.settings.Points.HookSeconds = seconds
-		return nil
-	}
-	return want(fmt.Sprintf("a number above 0 and at most %d", maxHookSeconds), value)
-}
-
-func boolean(field func(*Guard) *bool) setter {
-	return func(d *decoder, value *yaml.Node) error {
-		on, err := truth(value)
-		if err == nil {
-			*field(&d.settings.Guard) = on
-		}
-		return err
-	}
-}
-
-func truth(value *yaml.Node) (bool, error) {
-	var on bool
-	if value.Kind != yaml.ScalarNode || isNull(value) || value.Decode(&on) != nil {
-		return false, want("true or false", value)
-	}
-	return on, nil
-}
-
-func whole(least int64, store func(*Points, int64)) setter {
-	return func(d *decoder, value *yaml.Node) error {
-		var n int64
-		if value.Kind != yaml.ScalarNode || value.ShortTag() != "!!int" || value.Decode(&n) != nil || n < least {
-			return want(fmt.Sprintf("a whole number of at least %d", least), value)
-		}
-		store(&d.settings.Points, n)
-		return nil
-	}
-}
-
-// list appends a list's items, or a lone item, to a field.
-func list(convert func(workspace, item string) (string, error), field func(*Guard) *[]string) setter {
-	return func(d *decoder, value *yaml.Node) error {
-		if isNull(value) {
-			return nil
-		}
-		items := []*yaml.Node{value}
-		if value.Kind == yaml.SequenceNode {
-			items = value.Content
-		}
-		var first error
-		for _, item := range items {
-			text, err := itemText(resolve(item))
-			if err == nil {
-				text, err = convert(d.workspace, text)
-			}
-			if err == nil {
-				stored := field(&d.settings.Guard)
-				*stored = append(*stored, text)
-			} else if first == nil {
-				first = err
-			}
-		}
-		return first
-	}
-}
-
-func itemText(item *yaml.Node) (string, error) {
-	// YAML reads a bare ~ as null; in a list of paths it is the home folder.
-	if item.Kind != yaml.ScalarNode || strings.TrimSpace(item.Value) == "" || isNull(item) && item.Value != "~" {
-		return "", want("text in each item", item)
-	}
-	return item.Value, nil
-}
-
-func asIs(_, text string) (string, error) { return text, nil }
-
-// anyPath expands ~ and takes a relative path from the workspace.
-func anyPath(workspace, path string) (string, error) {
-	switch {
-	case len(path) > maxPathBytes || strings.ContainsFunc(path, func(r rune) bool { return r < ' ' }):
-		return "", fmt.Errorf("%.60q is too long for a path or holds a control character (write a Windows path in single quotes)", path)
-	case path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`):
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("expand %.60q: %w", path, err)
-		}
-		return filepath.Join(home, strings.ReplaceAll(path[1:], `\`, "/")), nil
-	case filepath.IsAbs(path):
-		return filepath.Clean(path), nil
-	case isAbsolute(path):
-		return path, nil
-	}
-	// A workspace's file is shared between systems, so either slash separates.
-	return filepath.Join(workspace, strings.ReplaceAll(path, `\`, "/")), nil
-}
-
-func absolutePath(_, path string) (string, error) {
-	full, err := anyPath("", path)
-	if err == nil && !isAbsolute(full) {
-		return "", fmt.Errorf("%.60q must be an absolute path or start with ~", path)
-	}
-	return full, err
-}
-
-// isAbsolute accepts the forms of every system, as the guard judges them all anywhere.
-func isAbsolute(path string) bool {
-	drive := len(path) >= 3 && path[1] == ':' && (path[2] == '\\' || path[2] == '/')
-	return drive || strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\\`)
-}
-
-func isNull(node *yaml.Node) bool {
-	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
-}
-
-func want(what string, got *yaml.Node) error {
-	return fmt.Errorf("want %s, not %s", what, describe(got))
-}
-
-func describe(node *yaml.Node) string {
-	switch {
-	case node.Kind == yaml.SequenceNode:
-		return "a list"
-	case node.Kind == yaml.MappingNode:
-		return "\"key: value\" pairs"
-	case node.Kind == yaml.AliasNode:
-		return "an alias of more than one short value"
-	case isNull(node):
-		return "an empty value"
-	}
-	return fmt.Sprintf("%.60q", node.Value)
+func setKeepDays(d *decoder, value *yaml.Node) error {
+	days := &d.settings.Points.KeepDays
+	err := whole(days, 0, unbounded)(value)
+	*days = min(*days, maxKeepDays)
+	return err
 }

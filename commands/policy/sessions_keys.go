@@ -43,22 +43,12 @@ func sessionsKeys() []key {
 		}),
 		text("codexProgram", func(s *Sessions, text string) (err error) {
 			if s.CodexProgram = text; strings.ContainsAny(text, `/\`) {
-				s.CodexProgram, err = absolutePath("", text)
+				s.CodexProgram, err = absolutePath(text)
 			}
 			return err
 		}),
-		{"sessions", "reviewSeconds", false, func(d *decoder, value *yaml.Node) error {
-			if seconds := &d.settings.Sessions.ReviewSeconds; value.Kind == yaml.ScalarNode && value.Decode(seconds) == nil && *seconds > 0 && *seconds <= 3600 {
-				return nil
-			}
-			return want("a number above 0 and at most 3600", value)
-		}},
-		{"sessions", "remindDays", false, func(d *decoder, value *yaml.Node) error {
-			if days := &d.settings.Sessions.RemindDays; value.ShortTag() == "!!int" && value.Decode(days) == nil && *days >= 0 && *days <= maxKeepDays {
-				return nil
-			}
-			return want(fmt.Sprintf("a whole number from 0 to %d", maxKeepDays), value)
-		}},
+		{"sessions", "reviewSeconds", false, into(func(s *Settings) reader { return seconds(&s.Sessions.ReviewSeconds, 3600) })},
+		{"sessions", "remindDays", false, into(func(s *Settings) reader { return whole(&s.Sessions.RemindDays, 0, maxKeepDays) })},
 	}
 }
 

@@ -9,16 +9,8 @@ import (
 )
 
 func teamKeys() []key {
-	text := func(name string, convert func(workspace, item string) (string, error), field func(*Team) *string) key {
-		return key{"team", name, false, func(d *decoder, value *yaml.Node) (err error) {
-			if value.Kind != yaml.ScalarNode {
-				return want("text", value)
-			}
-			if !isNull(value) && value.Value != "" {
-				*field(&d.settings.Team), err = convert("", value.Value)
-			}
-			return err
-		}}
+	text := func(name string, convert func(string) (string, error), field func(*Team) *string) key {
+		return key{"team", name, false, into(func(s *Settings) reader { return word(field(&s.Team), convert) })}
 	}
 	secret := func(name string, field func(*Team) *string) key {
 		k := text(name, absolutePath, field)
@@ -32,36 +24,22 @@ func teamKeys() []key {
 	}
 	return []key{
 		{"team", "server", false, setServer},
-		text("machine", func(_, name string) (string, error) { return MachineName(name) }, func(t *Team) *string { return &t.Machine }),
+		text("machine", MachineName, func(t *Team) *string { return &t.Machine }),
 		text("user", asIs, func(t *Team) *string { return &t.User }),
 		secret("passwordFile", func(t *Team) *string { return &t.PasswordFile }),
 		secret("credentialFile", func(t *Team) *string { return &t.CredentialFile }),
 		text("caFile", absolutePath, func(t *Team) *string { return &t.CAFile }),
 		text("certFile", absolutePath, func(t *Team) *string { return &t.CertFile }),
 		secret("keyFile", func(t *Team) *string { return &t.KeyFile }),
-		{"team", "allowPlaintext", false, func(d *decoder, value *yaml.Node) (err error) {
-			d.settings.Team.AllowPlaintext, err = truth(value)
-			return err
-		}},
-		{"team", "replicas", false, func(d *decoder, value *yaml.Node) error {
-			var n int
-			if value.ShortTag() != "!!int" || value.Decode(&n) != nil || n < 1 || n > 5 {
-				return want("a whole number from 1 to 5", value)
-			}
-			d.settings.Team.Replicas = n
-			return nil
-		}},
+		{"team", "allowPlaintext", false, into(func(s *Settings) reader { return onOff(&s.Team.AllowPlaintext) })},
+		{"team", "replicas", false, into(func(s *Settings) reader { return whole(&s.Team.Replicas, 1, 5) })},
 	}
 }
 
 // setServer quotes no value in its error, because a URL may hold a password.
 func setServer(d *decoder, value *yaml.Node) error {
-	items := []*yaml.Node{value}
-	if value.Kind == yaml.SequenceNode {
-		items = value.Content
-	}
 	var urls []string
-	for _, item := range items {
+	for _, item := range items(value) {
 		if item = resolve(item); item.Kind != yaml.ScalarNode {
 			return errors.New("want a URL, or a list of them")
 		}
