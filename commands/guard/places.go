@@ -84,7 +84,11 @@ func (j *judge) places() *layout {
 // hostHome returns a host's own folder, or "".
 func (j *judge) hostHome(variable, name string) string {
 	if j.env.Getenv != nil && j.env.Getenv(variable) != "" {
-		return j.env.Abs(j.env.Dir, j.env.Getenv(variable))
+		dir := j.env.Getenv(variable)
+		if rest, ok := strings.CutPrefix(j.slashed(dir)+"/", "~/"); ok { // DeepSeek Harness expands that itself
+			return j.env.Abs(j.env.Home, "./"+rest)
+		}
+		return j.env.Abs(j.env.Dir, dir)
 	}
 	if j.env.Home == "" {
 		return ""

@@ -16,12 +16,9 @@ const dshPatchFile = "cordis.patch.yml"
 // Name implements Host.
 func (DSH) Name() string { return dsh.Host{}.Name() }
 
-// dshHome returns the host's folder. The host expands a leading "~" itself.
 func dshHome(m Machine) string {
-	if dir := filepath.ToSlash(m.Getenv("DSH_HOME")); dir == "~" || strings.HasPrefix(dir, "~/") {
-		return filepath.Join(m.Home, dir[1:])
-	}
-	return m.Folder("DSH_HOME", ".dsh")
+	dir, _ := filepath.Abs(dsh.Host{}.Home(m.Getenv, m.Home)) // fails only without a working directory
+	return dir
 }
 
 func dshBundleFolder(m Machine) string { return filepath.Join(dshHome(m), "wakebook") }

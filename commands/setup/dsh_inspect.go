@@ -23,8 +23,6 @@ import (
 // dshTested is the version of the host that the bundle is tested with.
 const dshTested = "0.1.0-rc.8"
 
-const dshInitFix = `run "wakebook init --host dsh"`
-
 // A dshRow is a plugin of one profile, after all patches.
 type dshRow struct {
 	dshPatch
@@ -36,13 +34,6 @@ type dshInspector struct {
 	Inspection
 	m    Machine
 	home string
-}
-
-// add notes a finding once, however many profiles share it.
-func (d *dshInspector) add(level Level, check, fix, format string, args ...any) {
-	if f := (Finding{Level: level, Check: check, Message: fmt.Sprintf(format, args...), Fix: fix}); !slices.Contains(d.Findings, f) {
-		d.Findings = append(d.Findings, f)
-	}
 }
 
 // Inspect implements Host.
@@ -63,11 +54,11 @@ func (DSH) Inspect(m Machine) Inspection {
 	}
 	switch {
 	case !d.Registered:
-		d.add(Problem, "hooks", dshInitFix, "the bundle is not installed in %s", d.home)
+		d.note(Problem, "hooks", initFix(DSH{}.Name()), "the bundle is not installed in %s", d.home)
 	case len(bare) > 0:
-		d.add(Problem, "profiles", dshInitFix+", which covers every profile", "these profiles do not load the bundle: %s", strings.Join(bare, ", "))
+		d.note(Problem, "profiles", initFix(DSH{}.Name())+", which covers every profile", "these profiles do not load the bundle: %s", strings.Join(bare, ", "))
 	case !slices.ContainsFunc(d.Findings, func(f Finding) bool { return f.Level == Problem }):
-		d.add(OK, "hooks", "", "every profile loads the bundle")
+		d.note(OK, "hooks", "", "every profile loads the bundle")
 	}
 	d.limits()
 	d.logs()
@@ -105,10 +96,10 @@ func (d *dshInspector) profile(name string) bool {
 		}
 	}
 	if len(ours) > 0 && len(active) == 0 {
-		d.add(Problem, "disabled", `remove "disabled" from the row `+ours[0].ID+" in that file", "%s switches the bundle off", ours[0].file)
+		d.note(Problem, "disabled", `remove "disabled" from the row `+ours[0].ID+" in that file", "%s switches the bundle off", ours[0].file)
 	}
 	if len(active) > 1 {
-		d.add(Warning, "duplicates", fmt.Sprintf(`run "dsh plugin --profile %s remove %s", or remove the extra row`, name, dsh.Package),
+		d.note(Warning, "duplicates", fmt.Sprintf(`run "dsh plugin --profile %s remove %s", or remove the extra row`, name, dsh.Package),
 			"the profile %s loads the bundle %d times, and only the first copy works", name, len(active))
 	}
 	for _, row := range active {
@@ -122,12 +113,18 @@ func (d *dshInspector) profile(name string) bool {
 func (d *dshInspector) packaged(name, dir string) []dshRow {
 	path := filepath.Join(dir, "package.json")
 	manifest, _ := os.ReadFile(path) // a profile that is not made yet has no bundles
-	listed := slices.ContainsFunc(gjson.GetBytes(manifest, "dsh.profile.bundles").Array(), func(b gjson.Result) bool { return b.Str == dsh.Package })
-	if listed {
+	bundles := texts(gjson.GetBytes(manifest, "dsh.profile.bundles"))
+	for _, old := range []string{"dsh-windows-workspace-guard", "dsh-workspace-hygiene", "dsh-conversation-archive", "dsh-instruction-audit"} {
+		if slices.Contains(bundles, old) {
+			d.note(Warning, "plugins", fmt.Sprintf(`restore any files that it keeps, copy its config to wakebook's settings, and run "dsh plugin --profile %s remove %s"`, name, old),
+				"the profile %s also loads %s, whose work wakebook does", name, old)
+		}
+	}
+	if slices.Contains(bundles, dsh.Package) {
 		return []dshRow{{dshPatch{ID: "wakebook-bundle", Name: dsh.Package}, path, filepath.Join(dir, "node_modules", dsh.Package)}}
 	}
 	if gjson.GetBytes(manifest, "dependencies."+dsh.Package).Exists() {
-		d.add(Warning, "profiles", fmt.Sprintf(`run "dsh plugin --profile %s install", or remove the package`, name),
+		d.note(Warning, "profiles", fmt.Sprintf(`run "dsh plugin --profile %s install", or remove the package`, name),
 			"%s has the package %s, but not in dsh.profile.bundles, so that copy is never loaded", path, dsh.Package)
 	}
 	return nil
@@ -144,7 +141,7 @@ func (d *dshInspector) layer(rows []dshRow, file string) []dshRow {
 		err = errors.New("it is empty, where [] is needed")
 	}
 	if err != nil {
-		d.add(Problem, "settings", "mend the file", "the host cannot boot with %s: %v", file, err)
+		d.note(Problem, "settings", "mend the file", "the host cannot boot with %s: %v", file, err)
 		return rows
 	}
 	for _, patch := range patches {
@@ -183,7 +180,7 @@ func dshCodeFolder(row dshPatch) string {
 
 // code checks a copy of the bundle, and notes the program that it runs.
 func (d *dshInspector) code(row dshRow) {
-	fix := dshInitFix
+	fix := initFix(DSH{}.Name())
 	if row.Name == dsh.Package {
 		fix = `run "wakebook dsh-bundle FILE.tgz", and add that file with "dsh plugin add"`
 	}
@@ -195,14 +192,14 @@ func (d *dshInspector) code(row dshRow) {
 		case want.Name == dsh.BinaryFile:
 			_ = json.Unmarshal(got, &program) // the bundle then looks on PATH
 		case err != nil && want.Name != dshPatchFile && want.Name != "types.js":
-			d.add(Problem, "bundle", fix, "%s is missing or unreadable, so the host does not boot or, in later versions, boots without the bundle", path)
+			d.note(Problem, "bundle", fix, "%s is missing or unreadable, so the host does not boot or, in later versions, boots without the bundle", path)
 			return
 		case !bytes.Equal(got, want.Content):
 			stale = true
 		}
 	}
 	if stale {
-		d.add(Warning, "bundle", fix, "the bundle in %s has been changed, or is from another version of wakebook", row.folder)
+		d.note(Warning, "bundle", fix, "the bundle in %s has been changed, or is from another version of wakebook", row.folder)
 	}
 	var config struct{ Binary string }
 	if row.Config.Decode(&config) == nil && config.Binary != "" {
@@ -211,9 +208,7 @@ func (d *dshInspector) code(row dshRow) {
 	if path, err := exec.LookPath(program); err == nil {
 		program = path
 	}
-	if !slices.Contains(d.Programs, program) {
-		d.Programs = append(d.Programs, program)
-	}
+	d.runs(program)
 }
 
 // bridge warns of a row that reaches wakebook by way of another host's protocol.
@@ -225,10 +220,10 @@ func (d *dshInspector) bridge(row dshRow) {
 	}
 	if strings.Contains(row.Name, "dsh-hooks-") && row.Config.Decode(&hooks) == nil {
 		if text, _ := os.ReadFile(strings.Replace(hooks.Path, "~", d.m.Home, 1)); bytes.Contains(text, []byte("wakebook")) {
-			d.add(Warning, "bridges", fix, "%s runs wakebook's hooks for another host: there they cannot write the journal or read this host's tools", row.Name)
+			d.note(Warning, "bridges", fix, "%s runs wakebook's hooks for another host: there they cannot write the journal or read this host's tools", row.Name)
 		}
 	} else if strings.HasSuffix(row.Name, "dsh-mcp-client") && bytes.Contains(config, []byte("wakebook")) {
-		d.add(Warning, "bridges", fix, "wakebook is an MCP server here, which sees no calls and is not told the session's workspace")
+		d.note(Warning, "bridges", fix, "wakebook is an MCP server here, which sees no calls and is not told the session's workspace")
 	}
 }
 
@@ -236,13 +231,18 @@ func (d *dshInspector) bridge(row dshRow) {
 func (d *dshInspector) limits() {
 	manifest, _ := os.ReadFile(filepath.Join(d.home, "profiles", "node_modules", "@deepseek-ai", "dsh-base", "package.json")) // a link that the host keeps
 	if version := gjson.GetBytes(manifest, "version").Str; version != "" && version != dshTested {
-		d.add(Note, "version", "", "the bundle is tested with DeepSeek Harness %s, and this is %.40s", dshTested, version)
+		d.note(Note, "version", "", "the bundle is tested with DeepSeek Harness %s, and this is %.40s", dshTested, version)
 	}
 	if d.m.Getenv("DSH_PERMISSION_MODE") == "danger-full-access" {
-		d.add(Note, "approvals", "", `with DSH_PERMISSION_MODE=danger-full-access the host asks nobody, so a call that the guard asks about waits for "wakebook guard approve"`)
+		d.note(Note, "approvals", "", `with DSH_PERMISSION_MODE=danger-full-access the host asks nobody, so a call that the guard asks about waits for "wakebook guard approve"`)
+	}
+	for _, variable := range []string{"DCA_HARNESS_ROOT", "DSH_HARNESS_ROOT"} {
+		if d.m.Getenv(variable) != "" {
+			d.note(Note, "plugins", "", "%s has no effect: wakebook keeps everything in one store, which WAKEBOOK_HOME moves", variable)
+		}
 	}
 	if mode := d.m.Getenv("DSH_TOOLS_MODE"); mode != "" && mode != "native" {
-		d.add(Note, "tools", "", "run_code can use Node's file API directly: restore points cover the workspace, but the guard sees only literal paths in the code")
+		d.note(Note, "tools", "", "run_code can use Node's file API directly: restore points cover the workspace, but the guard sees only literal paths in the code")
 	}
 }
 

@@ -133,7 +133,8 @@ func TestDSHInspect(t *testing.T) {
 			put:  []string{"h.json", "wakebook hook codex", dshPatchFile, "- insert: [{id: h, name: dsh-hooks-codex, config: {configPath: ~/.dsh/h.json}}]\n"},
 			want: "warning bridges, ok hooks",
 		},
-		"newer host": {put: []string{"profiles/node_modules/@deepseek-ai/dsh-base/package.json", `{"version":"9"}`}, want: "ok hooks, note version"},
+		"a plugin that we replace": {put: []string{manifest, `{"dsh":{"profile":{"bundles":["dsh-workspace-hygiene"]}}}`}, want: "warning plugins, ok hooks"},
+		"newer host":               {put: []string{"profiles/node_modules/@deepseek-ai/dsh-base/package.json", `{"version":"9"}`}, want: "ok hooks, note version"},
 	} {
 		m, put := dshMachine(t)
 		for pair := range slices.Chunk(c.put, 2) {

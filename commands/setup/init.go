@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"wakebook/commands/workspace"
 	"wakebook/events"
@@ -233,13 +232,4 @@ func replace(path string, text []byte, like fs.FileInfo, ready func() error) err
 // Record journals that a host's registration has changed.
 func Record(j *journal.Journal, m Machine, host Host, removed bool) error {
 	return j.Append(events.New(events.Origin{Host: host.Name()}, events.HostRegistered{Program: m.Binary, Removed: removed}))
-}
-
-// Temporary reports whether a program is one that "go run" built, in a work folder or in Go's cache, and will delete.
-func Temporary(program string) bool {
-	const hashLength = 64
-	dir := filepath.Dir(program)
-	hash, cached := strings.CutSuffix(filepath.Base(dir), "-d")
-	return cached && len(hash) == hashLength ||
-		filepath.Base(dir) == "exe" && strings.HasPrefix(filepath.Base(filepath.Dir(filepath.Dir(dir))), "go-build")
 }

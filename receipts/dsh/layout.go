@@ -11,9 +11,13 @@ import (
 	"wakebook/receipts/transcript"
 )
 
-// Home implements transcript.Layout.
-func (h Host) Home(getenv func(string) string, home string) string {
-	return filepath.Dir(h.LogFolders(getenv, home)[0])
+// Home implements transcript.Layout. The host expands a leading "~" itself.
+func (Host) Home(getenv func(string) string, home string) string {
+	dir := cmp.Or(getenv("DSH_HOME"), "~/.dsh")
+	if dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/") {
+		return filepath.Join(home, dir[1:])
+	}
+	return filepath.Clean(dir)
 }
 
 // SessionData implements transcript.Layout.

@@ -14,8 +14,8 @@ import (
 const newestLog = 3
 
 // LogFolders implements transcript.Format.
-func (Host) LogFolders(getenv func(string) string, home string) []string {
-	return []string{filepath.Join(cmp.Or(getenv("DSH_HOME"), filepath.Join(home, ".dsh")), "sessions")}
+func (h Host) LogFolders(getenv func(string) string, home string) []string {
+	return []string{filepath.Join(h.Home(getenv, home), "sessions")}
 }
 
 // LogHead implements transcript.Format.
