@@ -84,7 +84,8 @@ func All() []Tool {
 		Description: "Find out whether the guard would pass, ask about or block a call, without running it.",
 		params: []param{
 			{name: "tool", kind: text, flag: "tool", about: "bash, pwsh, cmd, patch, read, write, edit, glob, grep or str_replace_editor. The default is this system's shell."},
-			{name: "command", kind: text, flag: positional, about: "The command or patch, the pattern of a glob or grep, or the editor's operation."},
+			{name: "command", kind: text, flag: positional, about: "The command or patch, or the pattern of a glob or grep."},
+			{name: "operation", kind: text, flag: positional, about: "For str_replace_editor: view, create, str_replace or insert."},
 			{name: "path", kind: text, flag: "path", about: "The path that a file tool is given."},
 			{name: "include", kind: text, flag: "include", about: "The glob that narrows a grep."},
 		},
