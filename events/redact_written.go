@@ -10,7 +10,7 @@ func RedactWritten(command string) string {
 		switch text := command[start:end]; {
 		case text == "":
 		case printing && text[0] != '-' && !CredentialPath(strings.Trim(text, `'"`)):
-			out.WriteString("[redacted]")
+			out.WriteString(Redacted)
 		default:
 			out.WriteString(text)
 			switch strings.ToLower(text) {

@@ -178,3 +178,11 @@ func (c *context) oneOf(flag, value string, choices ...string) (string, error) {
 func words(ctx *cli.Context, flag string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.Join(ctx.StringSlice(flag), ",")), func(r rune) bool { return r == ',' || r == ' ' })
 }
+
+// confirmed reports whether a verb is to change files.
+func (c *context) confirmed(ctx *cli.Context) (bool, error) {
+	if ctx.Bool("confirm") && ctx.Bool("dry-run") {
+		return false, c.usage("--confirm and --dry-run contradict each other")
+	}
+	return ctx.Bool("confirm"), nil
+}

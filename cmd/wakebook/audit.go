@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -100,25 +99,6 @@ func (c *context) auditSummary(ctx *cli.Context) error {
 func collectLess() {
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(160 << 20)
-}
-
-// readFile has read go through a large file, or standard input for "-", with a progress bar.
-func (c *context) readFile(name string, read func(io.Reader) error) (err error) {
-	f := os.Stdin
-	if name != "-" {
-		if f, err = os.Open(name); err != nil {
-			return err
-		}
-		defer f.Close()
-	}
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		return fmt.Errorf("%s is a folder, not a file", name)
-	}
-	return read(c.bar.Reader("reading", f, info.Size()))
 }
 
 func (c *context) warnMalformed(file guardaudit.Report) {
@@ -250,12 +230,4 @@ func (c *context) printSummary(sum *projections.Summary, by string, filtered boo
 		c.section(rules, "RULE", "COUNT")
 	}
 	c.section(groups, headings...)
-}
-
-// section prints a table after a blank line, unless it is empty.
-func (c *context) section(rows [][]ui.Cell, headings ...string) {
-	if len(rows) > 0 {
-		c.out.Line()
-		c.out.Table(rows, headings...)
-	}
 }

@@ -227,7 +227,7 @@ func (c *context) restoreBackup(ctx *cli.Context) (err error) {
 		}{r.Confirm, newBackupJSON(backup.Backup{Manifest: done.Manifest, Path: workspace.Resolve(r.File)}), events.Text(done.To), events.Text(done.Store), list(names), done.Unavailable})
 		return nil
 	}
-	c.out.Line(when(r.Confirm, "Restored "), when(!r.Confirm, "Would restore "), backupContents(done.Manifest), " from the backup of ", clock(events.TimeOf(done.CreatedAt)), ":")
+	c.out.Line(either(r.Confirm, "Restored ", "Would restore "), backupContents(done.Manifest), " from the backup of ", clock(events.TimeOf(done.CreatedAt)), ":")
 	rows := [][]ui.Cell{{ui.Dim.Of("  store"), ui.Plain.Of(done.Store)}}
 	for _, name := range names {
 		rows = append(rows, []ui.Cell{ui.Dim.Of("  " + name), ui.Plain.Of(done.Hosts[name])})

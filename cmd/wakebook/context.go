@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -166,4 +167,42 @@ func relative(root, path string) (string, error) {
 		return rel, nil
 	}
 	return "", &failure{exit: exitUsage, code: "USAGE", message: fmt.Sprintf("%q is outside the workspace %s", path, root)}
+}
+
+// section prints a table after a blank line, unless it is empty.
+func (c *context) section(rows [][]ui.Cell, headings ...string) {
+	if len(rows) > 0 {
+		c.out.Line()
+		c.out.Table(rows, headings...)
+	}
+}
+
+// readFile has read go through a large file, or standard input for "-", with a progress bar.
+func (c *context) readFile(name string, read func(io.Reader) error) (err error) {
+	f := os.Stdin
+	if name != "-" {
+		if f, err = os.Open(name); err != nil {
+			return err
+		}
+		defer f.Close()
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return fmt.Errorf("%s is a folder, not a file", name)
+	}
+	return read(c.bar.Reader("reading", f, info.Size()))
+}
+
+func relativeAll(root string, paths []string) (rels []string, err error) {
+	for _, path := range paths {
+		rel, err := relative(root, path)
+		if err != nil {
+			return nil, err
+		}
+		rels = append(rels, rel)
+	}
+	return rels, nil
 }

@@ -3,25 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"wakebook/cmd/internal/ui"
 	"wakebook/events"
 )
-
-// phrase joins the parts that are not empty.
-func phrase(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "  ")
-}
-
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
 
 func decisionStyle(decision string) ui.Style {
 	switch decision {

@@ -92,6 +92,12 @@ func whereListed(what string) string {
 	return ""
 }
 
+// notFound reports whether a name stands for nothing, rather than for several things.
+func notFound(err error) bool {
+	unknown, ok := errors.AsType[*projections.UnknownError](err)
+	return ok && len(unknown.Matches) == 0
+}
+
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok

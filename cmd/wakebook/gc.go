@@ -78,7 +78,7 @@ func (c *context) printCollected(g store.GC, done store.Collected) {
 	}
 	if done.Paused {
 		c.warn(fmt.Sprintf("what must be kept is over points.maxStoreBytes (%s), so points %s capture no new content",
-			ui.Bytes(g.Limits.MaxStoreBytes), when(g.DryRun, "would")+when(!g.DryRun, "will")))
+			ui.Bytes(g.Limits.MaxStoreBytes), either(g.DryRun, "would", "will")))
 		c.hint(`raise the limit, or erase large files with "wakebook forget --path PATH" and run gc again`)
 	}
 }

@@ -114,7 +114,7 @@ func (c *context) printHygieneRun(r *hygiene.Run) {
 	for _, x := range r.Results {
 		status := x.Status
 		if status == events.EntryPending {
-			status = "would be " + when(r.Restores, events.PutBack) + when(!r.Restores, x.Effect)
+			status = "would be " + either(r.Restores, events.PutBack, x.Effect)
 		}
 		rows = append(rows, []ui.Cell{
 			hygieneStyle(x.Status).Of(status), ui.Plain.Of(string(x.RelativePath)),

@@ -35,7 +35,7 @@ func (c *context) hygienePurge(ctx *cli.Context, j *hygiene.Janitor) (err error)
 }
 
 func (c *context) printHygienePurged(done *hygiene.Purged) {
-	c.out.Line(when(done.Applied, "Destroyed "), when(!done.Applied, "Would destroy "), ui.Bold.Of(hygieneAmount(done.Amount)), " in the quarantine.")
+	c.out.Line(either(done.Applied, "Destroyed ", "Would destroy "), ui.Bold.Of(hygieneAmount(done.Amount)), " in the quarantine.")
 	for _, run := range done.Runs {
 		c.out.Line("Run ", run.ID.String(), " of ", clock(run.Time), ": ", hygieneAmount(run.Amount))
 		for _, path := range run.Paths[:min(len(run.Paths), defaultLimit)] {

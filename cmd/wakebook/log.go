@@ -1,9 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -68,8 +66,8 @@ func (p *logPrinter) explain(ctx *cli.Context, limit int) {
 	case ctx.Bool("follow"):
 	case p.count == 0:
 		p.c.hint("no events%s", when(ctx.IsSet("type"), "; a type is such as call.judged, or its first word: call, point, session, restore, hygiene"))
-	case p.count == limit && !ctx.IsSet("limit"):
-		p.c.hint("these are the latest %d; --limit 0 shows all", limit)
+	default:
+		p.c.hintLimit(ctx, p.count == limit)
 	}
 }
 
@@ -103,20 +101,4 @@ func (p *logPrinter) print(e *events.Event, _ *journal.Record) (err error) {
 		ui.Cell{Text: strconv.FormatUint(e.Seq, 10), Style: ui.Dim, Right: true}, ui.Dim.Of(clock(e.Time)),
 		ui.Cyan.Of(shortSession(e.Session)), style.Of(string(e.Type)), ui.Plain.Of(text))
 	return nil
-}
-
-func clock(t events.Time) string { return t.UTC().Local().Format(time.DateTime) }
-
-// shortID is enough of an ID to name it: the millisecond, and a little more.
-func shortID(id fmt.Stringer) string { return id.String()[:12] }
-
-func shortSession(id string) string {
-	length := 8
-	if prefix := "session-"; strings.HasPrefix(id, prefix) { // as all of DeepSeek Harness's do
-		length += len(prefix)
-	}
-	if letters := []rune(id); len(letters) > length {
-		return string(letters[:length])
-	}
-	return id
 }

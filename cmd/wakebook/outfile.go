@@ -66,11 +66,7 @@ func createFile(path string, write func(*os.File) error) error {
 // createTemp makes a hidden file in dir. Until stop is called, an interrupt removes it and ends the program.
 func createTemp(dir string) (f *os.File, stop func(), err error) {
 	signals, done := make(chan os.Signal, 1), make(chan struct{})
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
+	heed(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	if f, err = os.CreateTemp(dir, ".wakebook-*"+disk.TempSuffix); err != nil {
 		signal.Stop(signals)
 		return nil, nil, err

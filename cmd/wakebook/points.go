@@ -9,41 +9,6 @@ import (
 	"wakebook/replay"
 )
 
-func snapshotVerb(c *context) *cli.Command {
-	cmd := &cli.Command{Name: "snapshot", Usage: "take a restore point now", Flags: []cli.Flag{textFlag("label", "name the point `TEXT`")}}
-	return c.verb(cmd, 0, 0, func(ctx *cli.Context) error {
-		h, err := c.enter("points")
-		if err != nil {
-			return err
-		}
-		p, skipped, err := h.Snapshot(h.root, ctx.String("label"))
-		if c.bar.Clear(); err != nil {
-			return err
-		}
-		if c.json {
-			c.print(struct {
-				Point     events.ID     `json:"point"`
-				Workspace events.Text   `json:"workspace"`
-				Files     int           `json:"files"`
-				Bytes     int64         `json:"bytes"`
-				Changed   int           `json:"changed"`
-				Skipped   []replay.Left `json:"skipped"`
-			}{p.Event.ID, events.Text(h.root), p.Files, p.Bytes, p.Changed, list(skipped)})
-		} else {
-			c.out.Line("Point ", ui.Green.Of(shortID(p.Event.ID)), " holds ", ui.Count(p.Files, "file"), " (", ui.Bytes(p.Bytes), ") of ", h.root,
-				when(p.Parent != 0, "; "+ui.Number(p.Changed)+" changed"), ".")
-			c.printLeft(ui.Dim, "left out", skipped)
-		}
-		for _, left := range skipped {
-			if left.Why == events.SkipNoSpace {
-				c.warn("the store has no room, so the point lacks some files; \"wakebook status\" shows its size")
-				return exitCode(exitRefused)
-			}
-		}
-		return nil
-	})
-}
-
 // printLeft lists paths with the reason why each was passed over.
 func (c *context) printLeft(style ui.Style, label string, left []replay.Left) {
 	const maxListed = 20
@@ -135,9 +100,8 @@ func pointsVerb(c *context) *cli.Command {
 		c.printPoints(found, calls)
 		if len(found) == 0 {
 			c.hint(`no restore points of %s; "wakebook snapshot" takes one`, h.root)
-		} else if len(found) == limit && !ctx.IsSet("limit") {
-			c.hint("these are the latest %d; --limit 0 shows all", limit)
 		}
+		c.hintLimit(ctx, len(found) == limit)
 		return nil
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -72,9 +71,9 @@ func (c *context) findAgent(views *projections.Store, name string) (session, sub
 		return "", "", c.usage("a session's ID is empty")
 	}
 	found, err := views.Session(name)
-	if unknown, ok := errors.AsType[*projections.UnknownError](err); ok && len(unknown.Matches) == 0 {
+	if notFound(err) {
 		session, subagent, err = views.Subagent(name)
-		if unknown, ok := errors.AsType[*projections.UnknownError](err); ok && len(unknown.Matches) == 0 {
+		if notFound(err) {
 			err = &failure{exitFailed, "NOT_FOUND", err.Error(), `"wakebook import sessions" adds the sessions that no hook saw`}
 		}
 		return session, subagent, err
@@ -160,9 +159,7 @@ func (c *context) showReceipts(ctx *cli.Context, trail projections.Trail, shown 
 	if c.printReceipts(shown, session == ""); session != "" && !ctx.IsSet("file") {
 		c.printReceiptGaps(trail, subagent)
 	}
-	if cut && !ctx.IsSet("limit") {
-		c.hint("these are the latest %d; --limit 0 shows all", limit)
-	}
+	c.hintLimit(ctx, cut)
 	return nil
 }
 

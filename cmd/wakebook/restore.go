@@ -31,25 +31,6 @@ func changeFlags() []cli.Flag {
 	}
 }
 
-func relativeAll(root string, paths []string) (rels []string, err error) {
-	for _, path := range paths {
-		rel, err := relative(root, path)
-		if err != nil {
-			return nil, err
-		}
-		rels = append(rels, rel)
-	}
-	return rels, nil
-}
-
-// confirmed reports whether a verb is to change files.
-func (c *context) confirmed(ctx *cli.Context) (bool, error) {
-	if ctx.Bool("confirm") && ctx.Bool("dry-run") {
-		return false, c.usage("--confirm and --dry-run contradict each other")
-	}
-	return ctx.Bool("confirm"), nil
-}
-
 func (c *context) restore(ctx *cli.Context) (err error) {
 	r := points.Restore{AnyBranch: ctx.Bool("any-branch"), Agreed: ctx.String("plan")}
 	if r.Confirm, err = c.confirmed(ctx); err != nil {
@@ -155,11 +136,7 @@ func (c *context) printChanges(changes []replay.Change) {
 }
 
 func (c *context) printRestore(done *points.Restored, r points.Restore) {
-	verb := "Would restore "
-	if r.Confirm {
-		verb = "Restored "
-	}
-	c.out.Line(verb, ui.Bold.Of(r.Root), " to point ", ui.Green.Of(shortID(done.Point.ID)), " of ", clock(done.Point.Time),
+	c.out.Line(either(r.Confirm, "Restored ", "Would restore "), ui.Bold.Of(r.Root), " to point ", ui.Green.Of(shortID(done.Point.ID)), " of ", clock(done.Point.Time),
 		when(r.To != "", ", in "+r.To), ": ", ui.Count(len(done.Changes), "change"), ".")
 	c.printChanges(done.Changes)
 	c.printLeft(ui.Dim, "left out", done.Skipped)

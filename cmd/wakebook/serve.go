@@ -4,7 +4,6 @@ import (
 	stdcontext "context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net"
 	"net/http"
@@ -137,12 +136,6 @@ func (c *context) serve(ctx *cli.Context) error {
 	defer jobs.Wait()
 	defer stop()
 	return serveUntil(alive, listener, site.Handler())
-}
-
-// afterInput calls do once standard input has ended, as it does however the parent process ends.
-func afterInput(do func()) {
-	_, _ = io.Copy(io.Discard, os.Stdin)
-	do()
 }
 
 // site describes the page of this store, apart from its port.

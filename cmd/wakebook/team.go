@@ -1,13 +1,9 @@
 package main
 
 import (
-	stdcontext "context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -88,10 +84,6 @@ func teamFailure(err error) error {
 		f.exit = exitRefused
 	}
 	return f
-}
-
-func untilInterrupted(ctx *cli.Context) (stdcontext.Context, func()) {
-	return signal.NotifyContext(ctx.Context, os.Interrupt, syscall.SIGTERM)
 }
 
 // following shows one step of a verb that goes on after a failure.
@@ -317,7 +309,7 @@ func (c *context) teamDismiss(ctx *cli.Context, _ policy.Team) error {
 	for _, p := range seen {
 		c.printProblem(machine, p)
 	}
-	if c.out.Line(when(confirm, "Dismissed "), when(!confirm, "Would dismiss "), ui.Count(len(seen), "problem"), "."); !confirm {
+	if c.out.Line(either(confirm, "Dismissed ", "Would dismiss "), ui.Count(len(seen), "problem"), "."); !confirm {
 		c.hint("nothing was changed; add --confirm to do it")
 	}
 	return nil
@@ -336,7 +328,7 @@ func (c *context) teamDrop(ctx *cli.Context, s policy.Team) error {
 		c.print(done)
 		return nil
 	}
-	c.out.Line(when(confirm, "Dropped "), when(!confirm, "Would drop "), ui.Bold.Of(machine), ": ",
+	c.out.Line(either(confirm, "Dropped ", "Would drop "), ui.Bold.Of(machine), ": ",
 		ui.Count(done.Messages, "message"), " in the stream, and a mirror of ", ui.Count(done.Events, "event"), ".")
 	if !confirm {
 		c.hint(`nothing was changed; "wakebook export --machine %s" keeps the evidence, and --confirm drops it for good`, machine)

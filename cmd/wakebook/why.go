@@ -142,9 +142,7 @@ func whyVerb(c *context) *cli.Command {
 		if target, err := os.Readlink(abs); err == nil {
 			c.hint("%s is a link; what is written through it is a change to %s", path, target)
 		}
-		if len(changes) == limit && !ctx.IsSet("limit") {
-			c.hint("these are the latest %d; --limit 0 shows all", limit)
-		}
+		c.hintLimit(ctx, len(changes) == limit)
 		return nil
 	})
 }

@@ -126,7 +126,7 @@ func (r *Replay) call(was *events.CallJudged) (effects.Call, bool) {
 			return call, false // those rules look at content, which is never kept
 		}
 		call.Path = paths[0]
-		return call, !strings.Contains(call.Path, "[redacted]") && !strings.HasSuffix(call.Path, "…")
+		return call, !strings.Contains(call.Path, events.Redacted) && !strings.HasSuffix(call.Path, "…")
 	case effects.Patch:
 		return call, true // its headers name all that it changes
 	case effects.Argv:

@@ -1,12 +1,8 @@
 package hygiene
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 
@@ -14,11 +10,7 @@ import (
 	"wakebook/commands/workspace"
 	"wakebook/events"
 	"wakebook/journal/disk"
-	"wakebook/projections"
 )
-
-// ManifestFile is the append-only record in the quarantine of what each run did.
-const ManifestFile = "manifest.jsonl"
 
 // Result is what became of one file in a run, or in a dry run what would.
 type Result struct {
@@ -223,85 +215,4 @@ func (r *run) report(dry bool) *Run {
 		out.Results = append(out.Results, result)
 	}
 	return out
-}
-
-func (r *run) appendManifest(results []Result) error {
-	type record struct {
-		Timestamp   events.Time `json:"timestamp"`
-		RunID       string      `json:"runId"`
-		Workspace   events.Text `json:"workspace"`
-		Source      events.Text `json:"source"`
-		Destination events.Text `json:"destination,omitempty"`
-		Size        int64       `json:"size"`
-		Hash        string      `json:"hash"`
-		Status      string      `json:"status"`
-		Code        string      `json:"code,omitempty"`
-	}
-	if r.archive == nil {
-		return nil
-	}
-	var lines bytes.Buffer
-	for i, x := range results {
-		if x.Status != events.Kept {
-			line := record{events.Now(), r.applied(), events.Text(r.Root), x.RelativePath, x.Destination, x.Size, r.Steps[i].Hash.String(), x.Status, x.Code}
-			if err := json.NewEncoder(&lines).Encode(line); err != nil {
-				return err
-			}
-		}
-	}
-	if info, err := r.archive.Lstat(ManifestFile); err == nil && info.Kind != events.File {
-		return errors.New("it is not a regular file")
-	}
-	f, err := os.OpenFile(filepath.Join(r.archivePath(), ManifestFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.FileMode)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(lines.Bytes())
-	return errors.Join(err, f.Sync(), f.Close())
-}
-
-// recover ends a run whose process died. It takes no further step: it finds out which were done, and clears away half-done ones.
-func (j *Janitor) recover(open *projections.HygieneRun) error {
-	w, err := j.Keeper.Lock(j.Root, points.Forever)
-	if err != nil {
-		return err
-	}
-	defer w.Unlock()
-	root, err := workspace.OpenDir(j.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	r := j.newRun(root, open.HygieneStarted)
-	defer r.close()
-	if r.id = open.ID; r.openArchive(false) != nil {
-		j.notify("the quarantine %s cannot be opened", r.Archive)
-	}
-	done := 0
-	for i := range r.Steps {
-		step := &r.Steps[i]
-		if step.Code != "" {
-			r.errs[i] = refuse(step.Code, "the run did not try it")
-		}
-		if step.Code != "" || step.Effect == events.Kept {
-			continue
-		}
-		home := spot{root, step.Path}
-		for _, s := range [...]spot{home, r.away(step)} {
-			_ = s.in(func(dir *workspace.Dir, _ string) error { return dir.Remove(r.temp(), false) }) // there is one at most
-		}
-		atHome := home.holds(step)
-		if atHome {
-			r.dropCopy(step)
-		}
-		// A file that is not at home counts as taken, even if another has its name now: a restore then says what can be done.
-		taken := !atHome && (step.Effect == events.Removed || r.away(step).holds(step))
-		if r.Restores != "" && atHome || r.Restores == "" && taken {
-			done++
-		} else {
-			r.errs[i] = errInterrupted
-		}
-	}
-	j.notify("hygiene run %s was interrupted after %d of %d files; the rest were left as they were", r.applied(), done, len(r.Steps))
-	return r.finish(w, true)
 }

@@ -25,7 +25,7 @@ func (rec *Recorder) learn(command string) string {
 	if redacted == command {
 		return command
 	}
-	kept := strings.SplitN(redacted, "[redacted]", maxLearnt+1)
+	kept := strings.SplitN(redacted, events.Redacted, maxLearnt+1)
 	rest := strings.TrimPrefix(command, kept[0])
 	for _, next := range kept[1:] {
 		secret, after := rest, ""
