@@ -213,10 +213,12 @@ func expand(f *os.File) (raw []byte, err error) {
 	defer dec.Close()
 	arranged, failure := io.ReadAll(io.LimitReader(dec, maxSalvage))
 	var m blockMemory
-	for ok := true; len(arranged) > 0; raw = append(raw, m.raw...) {
-		if arranged, ok = m.restore(arranged); !ok || len(raw) > maxSalvage {
+	for len(arranged) > 0 {
+		rest, ok := m.restore(arranged)
+		if !ok || len(raw) > maxSalvage {
 			return raw, errBadBlock
 		}
+		raw, arranged = append(raw, m.raw...), rest
 	}
 	if failure != nil {
 		return raw, fmt.Errorf("%w: %w", errBadBlock, failure)
