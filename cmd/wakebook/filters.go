@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,7 +34,11 @@ func (c *context) typedFilter(ctx *cli.Context) (f projections.Filter, err error
 		return f, err
 	}
 	if f.Since != nil && f.Until != nil && *f.Since > *f.Until {
-		return f, c.usage("--since is later than --until")
+		later, ok := stillToCome(ctx.String("until"), time.Now())
+		if !ok || later < *f.Since {
+			return f, c.usage("--since is later than --until: %s and %s", clock(*f.Since), clock(*f.Until))
+		}
+		f.Until = &later
 	}
 	// Imported history may name a folder of another system, such as D:\code.
 	if f.Workspace = c.workspaceFlag; f.Workspace != "" && (filepath.IsAbs(f.Workspace) || !strings.Contains(f.Workspace, `:\`)) {

@@ -60,6 +60,12 @@ func lastClock(text string, now time.Time) (time.Time, bool) {
 	return time.Time{}, false
 }
 
+// stillToCome reads a time of day that today has yet to reach, as the end of a range may be.
+func stillToCome(text string, now time.Time) (events.Time, bool) {
+	last, ok := lastClock(strings.TrimSpace(text), now)
+	return events.TimeOf(last.AddDate(0, 0, 1)), ok && last.Day() != now.Day()
+}
+
 const timeForms = "a time (08:15, 2026-09-06 08:15 or 2026-09-06T08:15:00Z), a date (2026-09-06) or an age (90m, 7d)"
 
 func (c *context) timeFlag(ctx *cli.Context, flag string, end bool) (*events.Time, error) {

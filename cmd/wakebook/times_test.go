@@ -29,6 +29,17 @@ func TestParseTime(t *testing.T) {
 	}
 }
 
+func TestARangeMayEndLaterToday(t *testing.T) {
+	if at, ok := stillToCome("18:00", now); !ok || at != events.TimeOf(now.Add(8*time.Hour)) {
+		t.Errorf("18:00 is %v, %t", at.UTC(), ok)
+	}
+	for _, text := range []string{"09:00", "yesterday", "2h"} {
+		if _, ok := stillToCome(text, now); ok {
+			t.Errorf("%s is taken to be still to come", text)
+		}
+	}
+}
+
 func FuzzParseTime(f *testing.F) {
 	f.Add("1w2d3h")
 	f.Add("2026-09-01 08:15")

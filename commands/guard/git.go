@@ -75,9 +75,9 @@ func (j *judge) git(e *effects.Effect) {
 // strandsCommits reports whether a branch that is to be replaced is there, with commits that may be its alone.
 // Most such calls make a new branch, so one passes where the repository cannot be read.
 func (j *judge) strandsCommits(e *effects.Effect) bool {
-	const mostLooks = 8 // each reads the refs
+	const mostLooks = 8 // each may read many commits
 	repo := j.repo(e.Dir)
-	if repo == nil || !(effects.Path{Abs: e.Dir}).Known() {
+	if repo == nil || !(effects.Path{Abs: e.Dir}).Known() || !repo.HasBranch(e.Args[0]) {
 		return false
 	}
 	if j.branches++; j.branches > mostLooks {

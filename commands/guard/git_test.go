@@ -30,7 +30,7 @@ func TestReplacingABranchAsksOnlyIfCommitsAreStranded(t *testing.T) {
 		for _, command := range []string{
 			"git checkout -B new", "git branch -M main", "git branch -M trunk", "git switch -C main", "git branch -f merged", "git checkout -B pushed",
 			"git branch -M feature/own renamed", "git checkout -b other feature/own", "git checkout -B feature/own feature/own",
-			"git checkout -B landed main", "git branch -f landed",
+			"git checkout -B landed main", "git branch -f landed", "for n in 1 2 3 4 5 6 7 8 9; do git branch -f new-$n; done",
 		} {
 			w.expect(command, "pass")
 		}

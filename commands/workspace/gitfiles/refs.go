@@ -2,6 +2,7 @@ package gitfiles
 
 import (
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"strings"
 )
@@ -16,6 +17,9 @@ func (r *Repo) branch() string {
 	return ""
 }
 
+// HasBranch reports whether there is a branch of that name.
+func (r *Repo) HasBranch(name string) bool { return r.refs()[branches+name] != "" }
+
 // Strands reports whether pointing a branch at the revision start may leave commits that no ref has. It does not if
 // there is no such branch, if another ref is at its tip, or if the tip is a recent ancestor of another ref that
 // is likely to have it: start, HEAD, the branch on origin, or the main branch.
@@ -25,7 +29,7 @@ func (r *Repo) Strands(branch, start string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	refs := r.refs()
+	refs := maps.Clone(r.refs())
 	tip, current := refs[branches+branch], r.branch() == branch
 	if tip == "" || start == branch || current && (start == "HEAD" || start == "@") {
 		return false, nil
@@ -62,7 +66,11 @@ func (r *Repo) descends(others []ID, from ID) bool {
 
 // refs returns what the branches, tags and remote branches point at, as far as a bounded look finds them.
 func (r *Repo) refs() map[string]ID {
+	if r.named != nil {
+		return r.named
+	}
 	refs := map[string]ID{}
+	r.named = refs
 	for line := range strings.Lines(readText(filepath.Join(r.common, "packed-refs"))) {
 		text, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if id, err := r.parseID(text); err == nil {

@@ -36,7 +36,8 @@ type Repo struct {
 	ignored  map[string]bool         // folders already judged
 	packs    []*pack
 	trees    map[ID]map[string]ID
-	commits  []commit // HEAD and its first parents, as far as they have been read
+	named    map[string]ID // see refs
+	commits  []commit      // HEAD and its first parents, as far as they have been read
 }
 
 // Open returns the repository whose working tree begins at top.
