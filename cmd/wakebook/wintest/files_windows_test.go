@@ -12,7 +12,7 @@ func TestAwkwardFilesComeBack(t *testing.T) {
 	r := newRig(t)
 	extended := `\\?\` + r.workspace
 	long := strings.Repeat(strings.Repeat("d", 49)+`\`, 6) + "long.txt"
-	for _, name := range []string{"README.md", `Docs\guide.md`, "locked.txt", "was-a-file", long, "\u65e5\u672c\U0001f600.txt"} {
+	for _, name := range []string{"README.md", `Docs\guide.md`, "locked.txt", "was-a-file", long, "nul", "dot.", "\u65e5\u672c\U0001f600.txt"} {
 		r.write(extended+`\`+name, name)
 	}
 	must(t, os.Chmod(r.path("locked.txt"), 0o444))
@@ -23,7 +23,7 @@ func TestAwkwardFilesComeBack(t *testing.T) {
 		must(t, os.Rename(r.path(from), r.path("between")))
 		must(t, os.Rename(r.path("between"), r.path(to)))
 	}
-	r.remove("locked.txt", "was-a-file", "empty", extended+`\`+long, "\u65e5\u672c\U0001f600.txt")
+	r.remove("locked.txt", "was-a-file", "empty", extended+`\`+long, extended+`\nul`, extended+`\dot.`, "\u65e5\u672c\U0001f600.txt")
 	for _, name := range []string{"locked.txt", `was-a-file\new\locked.txt`} {
 		r.write(name, "other")
 		must(t, os.Chmod(r.path(name), 0o444))

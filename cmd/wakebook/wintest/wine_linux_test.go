@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,9 @@ type bottle struct {
 }
 
 func newBottle(t *testing.T) *bottle {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("Wine runs the amd64 binary only on such a processor")
+	}
 	installed := os.Getenv("WAKEBOOK_WINEPREFIX")
 	if installed == "" && os.Getenv("WAKEBOOK_REQUIRE_TOOLS") != "1" {
 		t.Skip(`no Wine: eval "$(.ci/install-wine)"`)
@@ -117,6 +121,15 @@ func shareAStore(t *testing.T, b *bottle, native string) {
 		copied := "../from-" + filepath.Base(writer.workspace)
 		reader.run("restore", point, "--to", copied, "--confirm")
 		reader.wantFile(copied+"/"+name, "line\r\nline\n"+writer.workspace)
+	}
+	for _, names := range [][]string{{"a:b"}, {"Twin", "twin"}} {
+		for _, name := range names {
+			linux.write(name, name)
+		}
+		point, last := linux.snapshot(), names[len(names)-1]
+		wantIn(t, windows.exits(4, "restore", point, "--to", "../"+point, "--confirm", "--json"), `"left":[{"path":"`+last+`"`)
+		windows.wantFile("../"+point+"/"+name, "line\r\nline\n"+linux.workspace)
+		must(t, os.Remove(linux.path(last)))
 	}
 	if info, err := os.Stat(filepath.Join(home, "from-windows", name)); err != nil || info.Mode() != 0o644 {
 		t.Errorf("a file from Windows is %v (%v)", info, err)
