@@ -197,7 +197,7 @@ func moveUp(from, to string) error {
 	}
 	moved := 0
 	for ; moved < len(entries); moved++ {
-		if err = os.Rename(filepath.Join(from, entries[moved].Name()), filepath.Join(to, entries[moved].Name())); err != nil {
+		if err = disk.Rename(filepath.Join(from, entries[moved].Name()), filepath.Join(to, entries[moved].Name())); err != nil {
 			break
 		}
 	}
@@ -205,7 +205,7 @@ func moveUp(from, to string) error {
 		err = disk.SyncDir(to)
 	}
 	for i := 0; err != nil && i < moved; i++ {
-		err = errors.Join(err, os.Rename(filepath.Join(to, entries[i].Name()), filepath.Join(from, entries[i].Name())))
+		err = errors.Join(err, disk.Rename(filepath.Join(to, entries[i].Name()), filepath.Join(from, entries[i].Name())))
 	}
 	return err
 }

@@ -107,7 +107,7 @@ func Drop(ctx context.Context, j *journal.Journal, s policy.Team, machine string
 	if err := disk.RemoveAll(gone); err != nil {
 		return done, err
 	}
-	if err := os.Rename(dir, gone); err != nil && !os.IsNotExist(err) {
+	if err := disk.Rename(dir, gone); err != nil && !os.IsNotExist(err) {
 		return done, err
 	}
 	return done, disk.RemoveAll(gone)

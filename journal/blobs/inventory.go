@@ -12,6 +12,7 @@ import (
 
 	"wakebook/events"
 	"wakebook/journal"
+	"wakebook/journal/disk"
 )
 
 // Inventory is every object in the packs at one moment, and which of them are
@@ -137,7 +138,7 @@ func (v *Inventory) find(h events.Hash) int32 {
 
 // read returns the expanded bytes of o, or nil if they are damaged. They are good until the next call.
 func (v *Inventory) read(o object) ([]byte, error) {
-	f, err := os.Open(v.store.packPath(o.pack))
+	f, err := disk.Open(v.store.packPath(o.pack), os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}

@@ -167,7 +167,7 @@ func (p *Pack) publish() error {
 	}
 	s.dropIndex()
 	p.number = last + 1
-	return os.Rename(p.temp, s.packPath(p.number))
+	return disk.Rename(p.temp, s.packPath(p.number))
 }
 
 // Size returns about how many bytes the pack will take, which is 0 if it has nothing new. Its writers must have finished.

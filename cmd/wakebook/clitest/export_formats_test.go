@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,11 @@ import (
 // variedEvents records each family of event that the formats map, and enough imported verdicts for several batches.
 func (r *rig) variedEvents() []event {
 	alpha, _ := r.twoSessions()
-	alpha.bash("make clean", func() { r.remove("other.txt"); r.write("dir/\u2028é\"", "") })
+	odd := "dir/\u2028é"
+	if runtime.GOOS != "windows" {
+		odd += `"`
+	}
+	alpha.bash("make clean", func() { r.remove("other.txt"); r.write(odd, "") })
 	alpha.use("Read", object{"file_path": r.path("notes.txt")}, func() {})
 	alpha.beginBash("git push --force").end()
 	r.write("outside.txt", "by a person")

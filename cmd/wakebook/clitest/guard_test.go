@@ -97,6 +97,7 @@ func TestRunIsGuarded(t *testing.T) {
 	wantIn(t, r.exits(4, "run", "--", "rm", "-r", "data").stderr, "guard approve "+r.lastVerdict().ID)
 	r.read("data/mine.txt")
 	r.run("guard", "approve", r.lastVerdict().ID)
+	r.needsUnixTools("rm")
 	r.run("run", "--", "rm", "-r", "data")
 	r.wantTree(r.workspace, map[string]string{})
 }

@@ -5,8 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
+
+	"wakebook/cmd/internal/ui"
 )
 
 type reason struct {
@@ -55,6 +58,9 @@ func TestWhy(t *testing.T) {
 }
 
 func TestDiffIsAPatchThatGitApplies(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the patch has a name and a mode that Windows cannot hold")
+	}
 	r := newRig(t)
 	lines := strings.Repeat("same\n", 20)
 	for name, content := range map[string]string{
@@ -174,7 +180,7 @@ func TestAMovedWorkspaceIsReattached(t *testing.T) {
 			wantIn(t, r.exits(4, "reattach", old).stderr, "still there")
 			r.remove(r.workspace)
 			must(t, os.Rename(old, r.workspace))
-			wantIn(t, r.run("status"), "wakebook reattach "+old)
+			wantIn(t, r.run("status"), "wakebook reattach "+ui.Quote(old))
 			if usedFirst {
 				r.snapshot()
 			}

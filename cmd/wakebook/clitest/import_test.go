@@ -3,6 +3,7 @@ package clitest
 import (
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -80,6 +81,9 @@ func TestSummaryOfAFileAndOfItsImport(t *testing.T) {
 		if strings.Contains(stored, "code") || strings.Contains(stored, "Invoke") {
 			t.Errorf("a summary holds a folder or a command: %s", stored)
 		}
+	}
+	if runtime.GOOS == "windows" {
+		return // which takes no time zone from the environment
 	}
 	r.env = append(r.env, "TZ=Asia/Tokyo")
 	wantIn(t, r.run("audit", "summary", "--json", "--by", "day"), `{"key":"2026-09-08","records":3,`)

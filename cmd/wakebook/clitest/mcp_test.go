@@ -142,5 +142,5 @@ func TestOnlyThePersonCanApproveATool(t *testing.T) {
 	other := filepath.Join(r.home, "other")
 	r.write(filepath.Join(other, "file"), "")
 	r.settings("hygiene: {allowPathOverride: true}")
-	wantIn(t, willing.call(false, "hygiene_scan", object{"workspace": other}), other)
+	wantIn(t, willing.call(false, "hygiene_scan", object{"workspace": other}), toJSON(other))
 }

@@ -152,6 +152,7 @@ func TestUndoChoosesATurnOrACall(t *testing.T) {
 
 func TestUndoOfEachRun(t *testing.T) {
 	r := newRig(t)
+	r.needsUnixTools("touch")
 	r.run("run", "--session", "script", "--", "touch", "first")
 	r.run("run", "--session", "script", "--", "touch", "second")
 	r.undo(0)

@@ -133,7 +133,7 @@ func (c *Copy) Move(to Shelf) error {
 	if err := disk.MakeDir(shelf); err != nil {
 		return err
 	}
-	if err := os.Rename(from, filepath.Join(shelf, c.ID)); err != nil {
+	if err := disk.Rename(from, filepath.Join(shelf, c.ID)); err != nil {
 		return err
 	}
 	c.Shelf = to

@@ -121,7 +121,7 @@ func (l Library) store(from version) (File, error) {
 	if err := disk.MakeDir(dir); err != nil {
 		return file, err
 	}
-	return file, errors.Join(os.Rename(temp.String(), object.String()), disk.SyncDir(dir))
+	return file, errors.Join(disk.Rename(temp.String(), object.String()), disk.SyncDir(dir))
 }
 
 // Verify checks an entry's content.
