@@ -149,11 +149,19 @@ func (s *survey) list(cursor *workspace.Cursor, d *folder) {
 		return
 	}
 	d.files = make([]file, len(names))
+	var failed atomic.Bool
 	s.spread(len(names), func(i int) {
 		if info, err := dir.Lstat(names[i]); err == nil {
 			d.files[i] = file{name: names[i], kind: info.Kind, size: info.Size, mtime: info.Mtime, ctime: info.Ctime, stamp: stamp(d.path, names[i], info)}
+		} else if !workspace.Gone(err) {
+			failed.Store(true)
 		}
 	})
+	if failed.Load() { // a file that cannot be looked at is not one that is absent
+		d.why, d.shut, d.files = byUnseen, true, nil
+		s.unreadable.Add(1)
+		return
+	}
 	d.files = slices.DeleteFunc(d.files, func(f file) bool {
 		if f.kind == events.Dir {
 			d.subs = append(d.subs, f.name)
