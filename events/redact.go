@@ -20,3 +20,6 @@ func Redact(text string) string { return secrets.Redact(text) }
 // the variables in environ whose names suggest a secret. Environ has the form
 // of os.Environ.
 func RedactValues(text string, environ []string) string { return secrets.RedactValues(text, environ) }
+
+// HasToken reports whether the text of a file has a private key, or a token of a well-known service.
+func HasToken(text string) bool { return secrets.HasToken(text) }

@@ -100,23 +100,9 @@ func (s *scheduler) repeat(ctx stdcontext.Context, due func(policy.Settings) boo
 	}
 }
 
-// command gives a job a process of its own. Its locks and memory go with it, and Ctrl-Z does not stop it while it holds them.
-func (s *scheduler) command(args ...string) (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(self, args...)
-	if s.config != "" {
-		cmd.Args = append(cmd.Args, "--config", s.config)
-	}
-	cmd.SysProcAttr = detached()
-	return cmd, nil
-}
-
 // run does a job, which finishes even if serve ends.
 func (s *scheduler) run(ctx stdcontext.Context, args []string) error {
-	cmd, err := s.command(args...)
+	cmd, err := ownCommand(s.config, args...)
 	if err != nil {
 		return err
 	}
@@ -181,7 +167,7 @@ func (s *scheduler) push(ctx stdcontext.Context) {
 
 // follow runs "team push --follow" until it fails, or until ctx or serve ends.
 func (s *scheduler) follow(ctx stdcontext.Context) error {
-	cmd, err := s.command("team", "push", "--follow", "--until-input-ends")
+	cmd, err := ownCommand(s.config, "team", "push", "--follow", "--until-input-ends")
 	if err != nil {
 		return err
 	}

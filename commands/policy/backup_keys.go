@@ -37,7 +37,7 @@ func setBackupDir(d *decoder, value *yaml.Node) error {
 
 func setBackupInterval(d *decoder, value *yaml.Node) error {
 	text := strings.ToLower(strings.ReplaceAll(value.Value, " ", ""))
-	if value.Kind == yaml.ScalarNode && (isNull(value) || text == "off" || text == "false" || text == "0") {
+	if value.Kind == yaml.ScalarNode && (isNull(value) || text == "" || text == "off" || text == "false" || text == "0") {
 		return nil
 	}
 	interval, ok := events.ParseAge(text)

@@ -12,7 +12,7 @@ import (
 
 // Defaults returns the default of each setting, by a key such as "guard.mode".
 func Defaults() map[string]any {
-	s, all := Default(), map[string]any{"backup.interval": "off"}
+	s, all := Default(), map[string]any{"backup.interval": ""}
 	// add goes by the names of the fields, which are those of the keys.
 	add := func(prefix string, of any, name string) {
 		field := reflect.ValueOf(of).FieldByNameFunc(func(field string) bool { return strings.EqualFold(field, name) })
