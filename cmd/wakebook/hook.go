@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -103,15 +102,10 @@ func detach(root, config string) error { return background(config, "capture", "-
 
 // background starts a verb in a process that outlives this one.
 func background(config string, args ...string) error {
-	self, err := os.Executable()
+	cmd, err := ownCommand(config, args...)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self, args...)
-	if config != "" {
-		cmd.Args = append(cmd.Args, "--config", config)
-	}
-	cmd.SysProcAttr = detached()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
