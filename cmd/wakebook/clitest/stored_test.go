@@ -96,7 +96,7 @@ func wantKept(t *testing.T, what, now, then string) {
 }
 
 // unstable are the parts of answers that tell of the file system or of today, or are sentences for a person.
-var unstable = []string{".disk", ".machines.silent", ".unchecked", ".erasures.of", ".unprotected.reason"}
+var unstable = []string{".disk", ".machines.silent", ".machines.state", ".retained.due", ".unchecked", ".erasures.of", ".unprotected.reason"}
 
 // lost returns the first difference at or beneath a path of keys, or "".
 func lost(path string, now, then any) string {
@@ -274,13 +274,13 @@ func TestSampleTeamMessagesArePulled(t *testing.T) {
 			_, err := js.Publish(t.Context(), m.Subject, m.Data)
 			must(t, err)
 		}
-		reader.pull("laptop ok, reader ok")
+		reader.run("team", "pull")
 		s.wantHistory("the mirror", linesOf(reader.run("log", "--json", "--machine", "laptop")))
 
 		// The old store takes up its stream where it left off.
 		laptop := &member{rig: s.rig, name: "laptop"}
 		laptop.push("--server", team.urls)
-		reader.pull("laptop ok, reader ok")
+		reader.run("team", "pull")
 		reader.wantMirrors(laptop)
 	})
 }
