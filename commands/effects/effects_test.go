@@ -125,8 +125,8 @@ func TestToolResults(t *testing.T) {
 		{Call{Kind: Argv, Args: []string{"rm", "a b", "*"}}, false, false, "!a b !*", "rm 'a b' '*'"},
 	} {
 		r := Analyze(c.call, posixEnv())
-		if got := spelt(r.Targets(), "/work/app/"); r.ReadOnly() != c.readOnly || r.Bounded() != c.bounded || got != c.targets || r.Preview() != c.preview {
-			t.Errorf("%+v: read-only %t, bounded %t, targets %q, preview %q", c.call, r.ReadOnly(), r.Bounded(), got, r.Preview())
+		if got := spelt(r.Targets(), "/work/app/"); r.ReadOnly() != c.readOnly || r.Bounded() != c.bounded || got != c.targets || Preview(c.call) != c.preview {
+			t.Errorf("%+v: read-only %t, bounded %t, targets %q, preview %q", c.call, r.ReadOnly(), r.Bounded(), got, Preview(c.call))
 		}
 	}
 }
@@ -207,6 +207,6 @@ func FuzzShell(f *testing.F) {
 				t.Errorf("target %q of a call whose ReadOnly is %t", target.Path, r.ReadOnly())
 			}
 		}
-		r.Preview()
+		Preview(r.call)
 	})
 }

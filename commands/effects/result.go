@@ -126,9 +126,6 @@ func (r *Result) PopsStash() bool {
 	return false
 }
 
-// Preview returns [Preview] of the call.
-func (r *Result) Preview() string { return Preview(r.call) }
-
 func distinct(list []string) []string {
 	seen := make(map[string]bool, len(list))
 	return slices.DeleteFunc(list, func(s string) bool {
