@@ -2,6 +2,8 @@
 package setup
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -90,7 +92,8 @@ type Finding struct {
 
 // Installed reports whether a host's folder exists or its program is on the PATH.
 func Installed(folder, program string) bool {
-	return exists(folder) || Runnable(program) != ""
+	_, err := os.Stat(folder) // one that cannot be looked at is tried, which says what is wrong
+	return !errors.Is(err, fs.ErrNotExist) || Runnable(program) != ""
 }
 
 func exists(path string) bool {

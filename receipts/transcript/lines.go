@@ -68,8 +68,13 @@ func openLines(path string) (*lines, error) {
 	}
 	l := &lines{buffers: b, file: file, r: b.raw}
 	l.raw.Reset(&slowStart{file, firstRead})
+	start, err := l.raw.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) { // the next read may succeed, and a compressed log be taken for text
+		l.close()
+		return nil, err
+	}
 	var source io.Reader
-	switch start, _ := l.raw.Peek(4); { // a failure comes again at the first read
+	switch {
 	case bytes.Equal(start, []byte("\x28\xb5\x2f\xfd")):
 		if l.zstd == nil {
 			l.zstd, err = zstd.NewReader(l.raw, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
