@@ -3,6 +3,7 @@ package effects
 import (
 	"regexp/syntax"
 	"strings"
+	"unicode"
 )
 
 // namesMatching returns wildcards for the last name of every path that a regular expression can select, or nil
@@ -18,7 +19,7 @@ func namesMatching(expression string, whole bool) []string {
 	}
 	names := wildcards(parsed)
 	for i, name := range names {
-		name, ends := strings.CutSuffix(name, "\n")
+		name, _, ends := strings.Cut(name, "\n") // what follows the end matches nothing more
 		if !ends && !whole {
 			name += "*"
 		}
@@ -36,7 +37,11 @@ func wildcards(re *syntax.Regexp) (all []string) {
 	const maxChoices = 16
 	switch re.Op {
 	case syntax.OpLiteral:
-		return []string{string(re.Rune)}
+		var text strings.Builder
+		for _, r := range re.Rune {
+			text.WriteString(wildcardFor(r, re.Flags&syntax.FoldCase != 0))
+		}
+		return []string{text.String()}
 	case syntax.OpEndText:
 		return []string{"\n"}
 	case syntax.OpBeginText, syntax.OpEmptyMatch:
@@ -44,7 +49,7 @@ func wildcards(re *syntax.Regexp) (all []string) {
 	case syntax.OpCharClass:
 		for i := 0; i < len(re.Rune); i += 2 {
 			for r := re.Rune[i]; r <= re.Rune[i+1] && len(all) <= maxChoices; r++ {
-				all = append(all, string(r))
+				all = append(all, wildcardFor(r, false))
 			}
 		}
 	case syntax.OpCapture, syntax.OpAlternate:
@@ -69,6 +74,21 @@ func wildcards(re *syntax.Regexp) (all []string) {
 		return []string{"*"}
 	}
 	return all
+}
+
+// wildcardFor returns a wildcard that matches r, in any case if fold is set.
+func wildcardFor(r rune, fold bool) string {
+	cases := []rune{r}
+	for other := unicode.SimpleFold(r); fold && other != r; other = unicode.SimpleFold(other) {
+		cases = append(cases, other)
+	}
+	switch {
+	case r == '\n':
+		return "?"
+	case r == '[' || len(cases) > 1:
+		return "[" + string(cases) + "]"
+	}
+	return string(r)
 }
 
 // selected returns the lines of s that an expression matches. A list of all files becomes a list of some names.
