@@ -30,11 +30,14 @@ func parseServers(list string) (urls []*url.URL, err error) {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
 		}
-		if !strings.Contains(text, "://") {
+		bare := !strings.Contains(text, "://")
+		if bare {
 			text = "nats://" + text
 		}
+		// After a comma in a password, its first part has passed for a server.
+		cut := bare && strings.Contains(text, "@") && len(urls) > 0 && urls[len(urls)-1].User == nil
 		u, err := url.Parse(text)
-		if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
+		if err != nil || cut || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return nil, fail(CodeBadSettings, "put a password in team.passwordFile, or percent-encode it", "the team's server is not a URL such as tls://nats.example.com:4222")
 		}
 		urls = append(urls, u)
