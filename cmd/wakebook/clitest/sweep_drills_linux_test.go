@@ -118,7 +118,9 @@ func (r *rig) hooking(event string, fields object, recorded string) *drill {
 
 func firstHookDrill(r *rig) *drill {
 	r.write("src/data", "data")
-	return r.capturing(r.payload("PreToolUse", bashCall("rm src/data")), "hook", "claude-code")
+	d := r.capturing(r.payload("PreToolUse", bashCall("rm src/data")), "hook", "claude-code")
+	d.deferred = regexp.MustCompile(`^sync (home|store|store/journal)$|store/(format|journal/head)\.`) // the hook tries again to make the store
+	return d
 }
 
 func beforeCallDrill(r *rig) *drill {
@@ -332,12 +334,14 @@ func (r *rig) tidying() (*drill, hygienePlan) {
 func hygieneApplyDrill(r *rig) *drill {
 	d, plan := r.tidying()
 	d.args = plan.apply("--confirm")
+	d.deferred = regexp.MustCompile(`^sync project/(tmp|scratch)$`) // at worst the file is in two places
 	d.retry = func(func() result) result { return r.feed("", r.hygienePlan().apply("--confirm")...) }
 	return d
 }
 
 func hygieneRestoreDrill(r *rig) *drill {
 	d, plan := r.tidying()
+	d.deferred = regexp.MustCompile(`^sync store/quarantine/.*/(tmp|scratch)$`) // at worst the file is in two places
 	d.args = []string{"hygiene", "restore", "--confirm", "--run", decode[hygieneRun](r.t, r.run(plan.apply("--confirm")...)).RunID}
 	return d
 }

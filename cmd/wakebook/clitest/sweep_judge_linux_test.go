@@ -42,7 +42,7 @@ type drill struct {
 	safe     func() error                     // what else must hold once the next command has run
 	finally  func() error                     // the same for the very end, so it may change things
 	retry    func(again func() result) result // how a person tries again, if it takes more than the same command
-	deferred *regexp.Regexp                   // writes that may fail unreported, because a later command makes them
+	deferred *regexp.Regexp                   // writes that may fail unreported, because they are made again later or nothing is lost without them
 
 	seal          string
 	start         []savedFile
@@ -139,6 +139,9 @@ func (d *drill) state() state {
 	if d.facts != nil {
 		d.facts(s)
 	}
+	for name, text := range s {
+		s[name] = othersAccess.ReplaceAllString(text, "$1 ")
+	}
 	return s
 }
 
@@ -147,9 +150,13 @@ var (
 	durableWrite = regexp.MustCompile(`^(write|copy|sync) `)
 	// disposable matches what wakebook can do without, or make again.
 	disposable = regexp.MustCompile(` temp|/(cache|projections|locks)(/|$)|/journal/head$`)
+	// scratchFolder matches the calls on such a folder, after which its parent's sync does not matter.
+	scratchFolder = regexp.MustCompile(`^mkdir .*/projections$|^remove .*/staging$`)
 	// admission matches the ways in which a verb that exits 0 says that something went wrong.
 	admission = regexp.MustCompile(`input/output error|no space left|could not be read|"permissionDecision"`)
 	crash     = regexp.MustCompile(`goroutine \d|internal error|did not end`)
+	// othersAccess matches a mode. Files are made private and then opened up, and a fault may leave them private.
+	othersAccess = regexp.MustCompile(`([-d][-r][-w][-x])[-rwx]{6} `)
 	// litter matches the temporary files that a killed process, or a failed removal, leaves.
 	litter = regexp.MustCompile(`\.tmp$|\.wakebook-restoring`)
 )

@@ -101,21 +101,33 @@ func (d *drill) points() (points []faultPoint) {
 func (d *drill) try(p faultPoint) (reached bool, err error) {
 	d.t.Helper()
 	d.rewind()
-	seen, unwritten := 0, ""
+	seen, unwritten, previous := 0, "", ""
 	got := d.traced(tracer.Trace{Decide: func(c tracer.Call) tracer.Outcome {
 		label, ok := d.label(c)
 		if label == p.label {
 			seen++
 		}
+		if c.Changes {
+			defer func() { previous = label }()
+		}
 		if now := ok && !reached && seen == p.nth; !now && (!ok || !reached || p.fault != diskFull || !c.Grows) {
 			return tracer.Proceed
 		}
-		if reached = true; p.fault != dropped && d.mustReport(label) {
+		if reached = true; p.fault != dropped && d.mustReport(label) && (c.Name != "sync" || !scratchFolder.MatchString(previous)) {
 			unwritten = label
 		}
 		return map[fault]tracer.Outcome{ioError: tracer.Fail(syscall.EIO), diskFull: tracer.Fail(syscall.ENOSPC), killed: tracer.Kill, dropped: tracer.Drop}[p.fault]
 	}}, d.stdin, d.args...)
 	return reached, d.judge(got, unwritten)
+}
+
+// pastFaults are the points that have shown a fault, by drill. Every sample has them.
+var pastFaults = map[string][]faultPoint{
+	"dsh-delete":      {{ioError, "list .dsh/sessions/--project--/s1", 1}},
+	"import-sessions": {{ioError, "read .dsh/sessions/--project--/s2/session.jsonl.zstd", 1}},
+	"init":            {{ioError, "stat .claude", 1}},
+	"sessions-delete": {{ioError, "stat project/report.md", 1}},
+	"undo":            {{ioError, "unlock store/locks/journal", 1}},
 }
 
 // sample returns the share of the points that the flags ask for.
@@ -127,7 +139,7 @@ func sample(name string, points []faultPoint) (some []faultPoint) {
 	random := rand.New(rand.NewPCG(*sweepSeed, uint64(crc32.ChecksumIEEE([]byte(name)))))
 	tried := map[fault]bool{}
 	for _, i := range random.Perm(len(points)) {
-		if p := points[i]; !tried[p.fault] || random.Float64() < *sweepShare {
+		if p := points[i]; !tried[p.fault] || slices.Contains(pastFaults[name], p) || random.Float64() < *sweepShare {
 			some, tried[p.fault] = append(some, p), true
 		}
 	}
