@@ -104,7 +104,7 @@ func (j *Journal) Share(name string) (release func()) {
 // Exists reports whether anything was ever written to the store.
 func (j *Journal) Exists() bool {
 	_, err := os.Stat(j.Path("journal"))
-	return err == nil
+	return !errors.Is(err, fs.ErrNotExist) // one that cannot be looked at is not empty
 }
 
 // Create makes the store if it does not exist. The format file is written
