@@ -12,7 +12,7 @@ import (
 )
 
 // version changes whenever a fold or a row's form does.
-const version = 9
+const version = 10
 
 // Amounts of journal, in bytes.
 const (

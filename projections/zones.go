@@ -16,24 +16,29 @@ const zoneSize = 1024
 type zone struct {
 	first, last         events.Time // of the events
 	firstMade, lastMade uint64      // of their IDs, in milliseconds; an imported event is older than its ID
-	words               [128]byte   // a Bloom filter of types, workspaces, hosts and sessions
+	words               [256]byte   // a Bloom filter of types, workspaces, hosts and sessions
 }
 
-func bits(word string) (a, b uint32) {
+// bits returns a word's places in the filter. Each zone that passes in vain costs a millisecond.
+func bits(word string) [3]uint32 {
 	sum := disk.Sum(unsafe.Slice(unsafe.StringData(word), len(word))) // a conversion would allocate
 	const size = uint32(len(zone{}.words) * 8)
-	return sum % size, sum / size % size
+	return [...]uint32{sum % size, sum / size % size, sum / (size * size / 2)}
 }
 
 func (z *zone) add(word string) {
-	a, b := bits(word)
-	z.words[a/8] |= 1 << (a % 8)
-	z.words[b/8] |= 1 << (b % 8)
+	for _, bit := range bits(word) {
+		z.words[bit/8] |= 1 << (bit % 8)
+	}
 }
 
 func (z *zone) mayHave(word string) bool {
-	a, b := bits(word)
-	return word == "" || z.words[a/8]&(1<<(a%8)) != 0 && z.words[b/8]&(1<<(b%8)) != 0
+	for _, bit := range bits(word) {
+		if z.words[bit/8]&(1<<(bit%8)) == 0 {
+			return word == ""
+		}
+	}
+	return true
 }
 
 func (z *zone) mayMatch(q *LogQuery) bool {
