@@ -12,6 +12,7 @@ import (
 	"wakebook/commands/sessions/vault"
 	"wakebook/commands/workspace"
 	"wakebook/events"
+	"wakebook/receipts/dsh"
 	"wakebook/receipts/transcript"
 )
 
@@ -61,7 +62,11 @@ func (s *Session) holdings() (*holdings, error) {
 	if at.indexErr != nil {
 		return nil, refuse(CodeUnknownLayout, "%w", at.indexErr)
 	}
+	_, apart := at.Layout.(dsh.Host) // only its own log says whose subagent one is
 	for _, p := range at.Problems {
+		if _, unread := errors.AsType[*fs.PathError](p.Err); apart && unread {
+			return nil, refuse(CodeUnknownLayout, "%s may be one of its subagents, and cannot be read: %w", p.File, p.Err)
+		}
 		// Its own log may be the one that could not be read, and then the roots are only its subagents'.
 		if name := at.name(p.File); beneath(name, roots) || slices.Contains(strings.Split(name, "/"), s.ID) || path.Base(name) == s.ID+".jsonl" {
 			return nil, refuse(CodeUnknownLayout, "%s: %w", p.File, p.Err)
