@@ -44,13 +44,13 @@ type Trace struct {
 
 // notification and response are the kernel's seccomp_notif and seccomp_notif_resp.
 type notification struct {
-	id      uint64
-	thread  int32
-	_       uint32
-	number  int32
-	_       uint32
-	pointer uint64
-	args    [6]uint64
+	id     uint64
+	thread int32
+	_      uint32
+	number int32
+	_      uint32
+	_      uint64
+	args   [6]uint64
 }
 
 type response struct {

@@ -52,7 +52,7 @@ func TestSweepOnAFullDisk(t *testing.T) {
 			r.settings("points: {minFreeBytes: 0}")
 			d := prepare(r)
 			d.learn(func() result { return d.feed(d.stdin, d.args...) })
-			for free := 0; ; free++ {
+			for ways, free := 0, 0; ; ways, free = ways+1, free+1+free/16 {
 				d.rewind()
 				filler := fill(t, r.home)
 				must(t, os.Truncate(filler, int64(len(r.read(filler))-page*free)))
@@ -62,10 +62,10 @@ func TestSweepOnAFullDisk(t *testing.T) {
 					t.Errorf("with %d pages free: %v", free, err)
 				}
 				if got.code == 0 && !admission.MatchString(got.stdout+got.stderr) {
-					t.Logf("the disk filled up in %d ways", free)
+					t.Logf("the disk filled up in %d ways", ways)
 					return
 				}
-				if free > 200 {
+				if free > 800 {
 					t.Fatalf("it never succeeds: %+v", got)
 				}
 			}

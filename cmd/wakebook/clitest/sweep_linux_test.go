@@ -123,7 +123,8 @@ func (d *drill) try(p faultPoint) (reached bool, err error) {
 
 // pastFaults are the points that have shown a fault, by drill. Every sample has them.
 var pastFaults = map[string][]faultPoint{
-	"dsh-delete":      {{ioError, "list .dsh/sessions/--project--/s1", 1}},
+	"dsh-delete":      {{ioError, "list .dsh/sessions/--project--/s1", 1}, {ioError, "open .dsh/sessions/--project--/child", 1}},
+	"forget-session":  {{ioError, "stat store/journal", 6}},
 	"import-sessions": {{ioError, "read .dsh/sessions/--project--/s2/session.jsonl.zstd", 1}},
 	"init":            {{ioError, "stat .claude", 1}},
 	"sessions-delete": {{ioError, "stat project/report.md", 1}},
