@@ -1,9 +1,13 @@
 package effects
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 )
 
 // Kind says how a call is to be read.
@@ -57,6 +61,8 @@ type Env struct {
 type Disk interface {
 	Lstat(path string) (fs.FileInfo, error)
 	ReadDir(path string) ([]fs.DirEntry, error)
+	// ReadSome is ReadDir that stops at limit entries, which is positive. They need not be the first by name.
+	ReadSome(path string, limit int) ([]fs.DirEntry, error)
 	Readlink(path string) (string, error)
 	ReadFile(path string) ([]byte, error)
 }
@@ -80,4 +86,21 @@ type localDisk struct{}
 func (localDisk) Lstat(path string) (fs.FileInfo, error)     { return os.Lstat(path) }
 func (localDisk) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 func (localDisk) Readlink(path string) (string, error)       { return os.Readlink(path) }
-func (localDisk) ReadFile(path string) ([]byte, error)       { return os.ReadFile(path) }
+
+func (localDisk) ReadSome(path string, limit int) ([]fs.DirEntry, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() { // opening a pipe would wait
+		return nil, err
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(limit)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+func (localDisk) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }

@@ -122,8 +122,10 @@ func (e Env) Expand(p Path, budget *int) (matches []string, ok bool) {
 			walk(e.Join(dir, rest[0]), rest[1:])
 			return
 		}
-		entries, _ := e.Disk.ReadDir(dir) // what cannot be listed does not match in the shell either
-		*budget -= len(entries)
+		entries, _ := e.Disk.ReadSome(dir, *budget+1) // what cannot be listed does not match in the shell either
+		if *budget -= len(entries); *budget < 0 {
+			return
+		}
 		deep := rest[0] == "**" && len(rest) > 1
 		if deep {
 			walk(dir, rest[1:])

@@ -22,7 +22,7 @@ func (j *judge) real(path string) string {
 		return resolved
 	}
 	resolved := j.env.Join(j.real(parent), j.env.Base(path))
-	if info := j.stat(resolved); info != nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 {
+	if info := j.stat(resolved); info != nil && mayLink(info.Mode()) {
 		resolved = j.env.Real(resolved)
 	} else if info != nil && j.env.Windows && strings.Contains(j.env.Base(path), "~") {
 		resolved = workspace.Resolve(resolved) // a short name, such as temp folders often have
@@ -36,6 +36,9 @@ func (j *judge) real(path string) string {
 	}
 	return resolved
 }
+
+// mayLink reports whether a kind of file may stand for another, as a junction also does.
+func mayLink(kind fs.FileMode) bool { return kind&(fs.ModeSymlink|fs.ModeIrregular) != 0 }
 
 // resolved returns p with the links followed that lead to it, and with last a link that p itself names.
 func (j *judge) resolved(p effects.Path, last bool) effects.Path {
@@ -72,7 +75,7 @@ func (j *judge) stat(path string) fs.FileInfo {
 
 // walk visits what is beneath dir on the disk, the shallowest first, without following links.
 // It returns false if the budget ran out.
-func (j *judge) walk(dir string, visit func(path string, folder bool) (descend bool)) bool {
+func (j *judge) walk(dir string, visit func(path string, kind fs.FileMode) (descend bool)) bool {
 	const maxBatch = 256
 	for queue := []string{dir}; len(queue) > 0; {
 		if j.budget <= 0 {
@@ -83,7 +86,7 @@ func (j *judge) walk(dir string, visit func(path string, folder bool) (descend b
 		for i, entries := range j.listAll(batch) {
 			j.budget -= 4 + len(entries)
 			for _, entry := range entries {
-				if path := j.env.Join(batch[i], entry.Name()); visit(path, entry.IsDir()) && entry.IsDir() {
+				if path := j.env.Join(batch[i], entry.Name()); visit(path, entry.Type()) && entry.IsDir() {
 					queue = append(queue, path)
 				}
 			}

@@ -146,7 +146,8 @@ func (s *scale) alters(e *effects.Effect, repo *gitfiles.Repo, scope effects.Pat
 	inScope := func(path string) bool { return s.relate(scope, path)&(at|below) != 0 }
 	if e.Act == effects.GitClean {
 		found := false
-		visit := func(path string, folder bool) (descend bool) {
+		visit := func(path string, kind fs.FileMode) (descend bool) {
+			folder := kind.IsDir()
 			if repo.InSubmodule(path) || s.env.Base(path) == ".git" {
 				return false
 			}
@@ -154,7 +155,7 @@ func (s *scale) alters(e *effects.Effect, repo *gitfiles.Repo, scope effects.Pat
 			return !found && (!folder || cleans(e, true) || !repo.Ignored(path, true))
 		}
 		info := s.stat(top)
-		return info != nil && (visit(top, info.IsDir()) && info.IsDir() && !s.walk(top, visit) || found)
+		return info != nil && (visit(top, info.Mode()) && info.IsDir() && !s.walk(top, visit) || found)
 	}
 	for i := range index {
 		entry := &index[i]

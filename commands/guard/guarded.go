@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func (j *judge) matchesOnDisk(p effects.Path, r relation, g guarded) bool {
 		return !p.Some || g.rule == protectedPath || !matchesAll(j.env.Base(p.Abs))
 	}
 	found := false
-	complete := j.walk(g.path, func(path string, _ bool) (descend bool) {
+	complete := j.walk(g.path, func(path string, _ fs.FileMode) (descend bool) {
 		r := j.relate(p, path)
 		found = found || r&at != 0
 		return !found && r&above != 0

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -118,21 +119,23 @@ func (s *searcher) glance(dir string) {
 	folders := 0
 	for _, entry := range entries {
 		path := s.env.Join(dir, entry.Name())
-		if !s.visit(path, entry.IsDir()) || folders == maxFolders {
+		if !s.visit(path, entry.Type()) || folders == maxFolders {
 			continue
 		}
 		folders++
 		for name := range strings.SplitSeq(".env .env.local .env.production", " ") {
-			if s.looks++; s.stat(s.env.Join(path, name)) != nil {
-				s.visit(s.env.Join(path, name), false)
+			s.looks++
+			if info := s.stat(s.env.Join(path, name)); info != nil {
+				s.visit(s.env.Join(path, name), info.Mode()&^fs.ModeDir)
 			}
 		}
 	}
 }
 
-func (s *searcher) visit(path string, folder bool) (descend bool) {
-	e, name := s.effect, s.env.Base(path)
-	if s.found != "" || !folder && !s.isCredential(path) && !s.path.Glob {
+func (s *searcher) visit(path string, kind fs.FileMode) (descend bool) {
+	e, name, folder := s.effect, s.env.Base(path), kind.IsDir()
+	// The folders on the way are real, so only a link can be a credential under another name.
+	if s.found != "" || !folder && !s.isCredential(path) && (!s.path.Glob || !mayLink(kind)) {
 		return false
 	}
 	r := s.relate(s.path, path)
