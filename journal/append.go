@@ -82,7 +82,7 @@ func (j *Journal) Append(evs ...*events.Event) error {
 
 // An append of more than this ends its segment at once. Until then every reader would
 // load all of it, and the next writer, which may be a hook, would have to compress it.
-const hugeAppend = 16 << 20
+const hugeAppend = 4 << 20
 
 // rotate starts a new segment if the newest is full.
 func (j *Journal) rotate() error {
