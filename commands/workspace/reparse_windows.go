@@ -52,12 +52,16 @@ func classify(attributes, tag uint32) Info {
 	return Info{Kind: events.File, Mode: 0o644}
 }
 
+// basicInfo is FILE_BASIC_INFO. Windows refuses one that is not on a boundary of 8 bytes, and a Filetime needs only 4.
+type basicInfo struct {
+	_                               [0]uint64
+	created, read, written, changed windows.Filetime
+	attributes, _                   uint32
+}
+
 func handleInfo(h windows.Handle) (Info, error) {
 	var file windows.ByHandleFileInformation
-	var basic struct { // FILE_BASIC_INFO
-		created, read, written, changed windows.Filetime
-		attributes, _                   uint32
-	}
+	var basic basicInfo
 	err := cmp.Or(
 		windows.GetFileInformationByHandle(h, &file),
 		windows.GetFileInformationByHandleEx(h, windows.FileBasicInfo, (*byte)(unsafe.Pointer(&basic)), uint32(unsafe.Sizeof(basic))),

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 
@@ -31,6 +32,14 @@ func TestReparsePointsAreToldApart(t *testing.T) {
 		if got := classify(c.attributes, c.tag); got.Kind != c.kind || got.Link != c.link {
 			t.Errorf("%s is %+v", c.what, got)
 		}
+	}
+}
+
+// Wine takes any address, and so does not show a mistake here.
+func TestBasicInfoIsLaidOutAsWindowsWants(t *testing.T) {
+	var info basicInfo
+	if size, align := unsafe.Sizeof(info), unsafe.Alignof(info); size != 40 || align != unsafe.Alignof(uint64(0)) {
+		t.Errorf("it has %d bytes, on a boundary of %d", size, align)
 	}
 }
 
