@@ -33,7 +33,7 @@ func (k *Keeper) Diff(views *projections.Store, d Diff, visit func(*replay.Diffe
 	var doubted []string
 	if d.Work != nil {
 		var work projections.Work
-		if work, err = views.Work(*d.Work); err == nil {
+		if work, err = w.finishedWork(views, *d.Work); err == nil {
 			found, doubted, err = replay.WorkDiff(&work, scopeOf(d.Paths), d.IncludeAmbiguous, contents)
 		}
 	} else {
@@ -64,6 +64,19 @@ func (k *Keeper) Diff(views *projections.Store, d Diff, visit func(*replay.Diffe
 		}
 	}
 	return nil
+}
+
+// finishedWork returns the chosen work, with the content that its own points left for later ones to read.
+func (w *Workspace) finishedWork(views *projections.Store, q projections.WorkQuery) (projections.Work, error) {
+	work, err := views.Work(q)
+	if err != nil || !replay.HasUnread(&work) {
+		return work, err
+	}
+	tree, err := w.latest(true)
+	if err == nil {
+		replay.ReadLate(&work, tree)
+	}
+	return work, err
 }
 
 func (w *Workspace) compare(views *projections.Store, d Diff, contents *versions) ([]replay.Difference, error) {
