@@ -72,6 +72,7 @@ func (k *Keeper) Undo(views *projections.Store, u Undo) (*Undone, error) {
 	}
 	defer contents.store.Close()
 	contents.now = now.Tree
+	replay.ReadLate(&work, now.Tree)
 	undo := replay.Undo{Work: &work, IncludeAmbiguous: u.IncludeAmbiguous, Except: listing.NewScope(u.Except...), Now: now.Tree, Branch: now.Branch, Contents: contents}
 	targets, err := undo.Targets()
 	if err != nil {
