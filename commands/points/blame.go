@@ -46,6 +46,7 @@ type blame struct {
 	suspects  []suspect
 	expired   []live.Writer
 	jobs      []events.Suspect
+	unseen    []events.Suspect // calls that have ended, and whose changes no point has looked for everywhere
 	unsettled bool
 	wrote     *listing.Scope
 	writer    events.Attribution // of what is in wrote
@@ -59,7 +60,7 @@ func (k *Keeper) RunLock(call string) string { return k.Journal.LockPath("run-" 
 
 func (w *Workspace) newBlame(req *Request) *blame {
 	state, now := w.state(), events.Now()
-	b := &blame{root: w.Root, unsettled: state.Unsettled, wrote: req.wrote, known: listing.NewScope()}
+	b := &blame{root: w.Root, unsettled: state.Unsettled, unseen: state.Unseen, wrote: req.wrote, known: listing.NewScope()}
 	if b.writer = events.ByRestore; req.Reason == events.AfterHygiene {
 		b.writer = events.ByHygiene
 	}
@@ -164,7 +165,7 @@ func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 	case len(able) == 0 && len(denied) == 0 && len(b.jobs) == 0 && !b.unsettled:
 		return events.Outside, nil
 	case len(able) == 0:
-		return events.Ambiguous, append(identify(denied), b.jobs...)
+		return events.Ambiguous, slices.Concat(identify(denied), b.jobs, b.unseen)
 	case len(able) == 1 && b.certain(able[0], d, len(naming) > 0):
 		return events.ByCall, identify(able)
 	}
@@ -174,7 +175,13 @@ func (b *blame) of(d *difference) (events.Attribution, []events.Suspect) {
 			return events.ByCall, identify([]*suspect{run})
 		}
 	}
-	return events.Ambiguous, identify(able)
+	who := identify(able)
+	for _, s := range b.unseen {
+		if !slices.Contains(who, s) {
+			who = append(who, s)
+		}
+	}
+	return events.Ambiguous, who
 }
 
 // certain reports whether a change that only s can have made is safely called its own.

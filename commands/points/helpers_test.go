@@ -124,7 +124,7 @@ func describe(t *testing.T, dir string) map[string]string {
 		} else if target, err := os.Readlink(path); err == nil {
 			text += fmt.Sprintf(" %q %d", target, info.ModTime().UnixNano())
 		}
-		tree[path[len(dir)+1:]] = text
+		tree[filepath.ToSlash(path[len(dir)+1:])] = text
 		return nil
 	}))
 	return tree

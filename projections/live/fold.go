@@ -162,6 +162,8 @@ func (s *State) foldWorkspace(e *events.Event) {
 		w.Unsettled = true
 		if failed, _ := events.As[events.PointFailed](e); failed.TooLarge {
 			w.TooLarge = e.Time
+		} else {
+			w.missed(e, failed.Reason)
 		}
 	case events.TypeRestoreStarted:
 		if started, ok := events.As[events.RestoreStarted](e); ok {
@@ -200,6 +202,14 @@ func (s *State) foldWorkspace(e *events.Event) {
 	}
 }
 
+// missed notes a point that failed or was cut short, if it was to find a call's changes.
+func (w *Workspace) missed(e *events.Event, reason string) {
+	const most = 4
+	if reason == events.AfterCall && e.Call != "" {
+		w.Unseen = keepLast(append(w.Unseen, events.Suspect{Session: e.Session, Call: e.Call}), most)
+	}
+}
+
 func (w *Workspace) addPoint(e *events.Event, info events.PointInfo) {
 	info.Scope, info.Label = nil, ""
 	w.Point, w.PointSeq, w.Latest = e.ID, e.Seq, info
@@ -207,8 +217,11 @@ func (w *Workspace) addPoint(e *events.Event, info events.PointInfo) {
 		w.Debt = 0
 	}
 	w.Unsettled = !info.Whole && (w.Unsettled || info.Cut)
+	if info.Cut {
+		w.missed(e, info.Reason)
+	}
 	if info.Whole {
-		w.TooLarge, w.WholeHead = 0, info.Head
+		w.TooLarge, w.WholeHead, w.Unseen = 0, info.Head, nil
 		w.Jobs = slices.DeleteFunc(w.Jobs, func(j Job) bool { return j.Ended || e.Time.Sub(j.Since) > jobLifetime })
 	}
 }

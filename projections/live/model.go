@@ -70,6 +70,8 @@ type Workspace struct {
 	// one, so a change found next may be older than it looks.
 	Unsettled bool        `msgpack:"u,omitempty"`
 	TooLarge  events.Time `msgpack:"t,omitempty"` // when it was last found to have too many files
+	// Unseen has the calls after which such a point was, whose changes may therefore be found later.
+	Unseen []events.Suspect `msgpack:"x,omitempty"`
 
 	Writers  []Writer  `msgpack:"w,omitempty"`
 	Jobs     []Job     `msgpack:"j,omitempty"`
