@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 
 	"wakebook/commands/points"
@@ -14,7 +13,7 @@ import (
 
 // rejectLink fails if an absolute path is itself a link.
 func rejectLink(abs string) error {
-	if info, err := os.Lstat(abs); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if workspace.IsLink(abs) {
 		return refuse(SymlinkRejected, "%s is a link, and links are never followed", abs)
 	}
 	return nil

@@ -43,10 +43,10 @@ func resolve(path string, links int) string {
 }
 
 // isJunction reports whether path is one. EvalSymlinks neither follows a junction nor goes through it.
-func isJunction(path string) bool {
-	if runtime.GOOS != "windows" {
-		return false
-	}
+func isJunction(path string) bool { return runtime.GOOS == "windows" && IsLink(path) }
+
+// IsLink reports whether path is a symbolic link, or a junction, whose mode does not say so.
+func IsLink(path string) bool {
 	_, err := os.Readlink(path)
 	return err == nil
 }

@@ -57,6 +57,9 @@ func TestAJunctionIsALink(t *testing.T) {
 	if target, err := d.Readlink("junction"); err != nil || filepath.FromSlash(target) != Abs(dir, "Real") {
 		t.Errorf("it leads to %q (%v)", target, err)
 	}
+	if !IsLink(Abs(dir, "junction")) || IsLink(Abs(dir, "Real")) {
+		t.Error("IsLink does not tell it from a folder")
+	}
 	if _, err := d.Sub("junction"); !Gone(err) {
 		t.Errorf("entering it gave %v", err)
 	}
