@@ -3,6 +3,7 @@ package points
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"wakebook/commands/workspace"
@@ -159,31 +160,53 @@ func (j *job) sync(cursor *workspace.Cursor, folders []string, inBulk bool) erro
 		return nil
 	}
 	slices.Sort(folders)
-	flushed := map[uint64]bool{}
-	for _, path := range slices.Compact(folders) {
-		dir, err := cursor.At(path)
-		if err != nil {
-			continue // it has been removed, or closed to us
-		}
-		if !inBulk {
-			err = dir.Sync()
-		} else if info, _ := dir.Lstat("."); !flushed[info.Device] {
-			flushed[info.Device], err = true, syncAll(dir)
-		}
-		if err != nil {
+	folders = slices.Compact(folders)
+	switch {
+	case inBulk:
+		return inFolders(cursor, folders, oncePerDisk(opened(disk.SyncAll)))
+	case disk.CanSyncAhead:
+		if err := inFolders(cursor, folders, opened(disk.SyncDirAhead)); err != nil {
 			return err
+		}
+		return inFolders(cursor, folders, oncePerDisk((*workspace.Dir).Sync))
+	}
+	return inFolders(cursor, folders, (*workspace.Dir).Sync)
+}
+
+// inFolders calls do with each folder that has been neither removed nor closed to us.
+func inFolders(cursor *workspace.Cursor, folders []string, do func(*workspace.Dir) error) error {
+	for _, path := range folders {
+		if dir, err := cursor.At(path); err == nil {
+			if err := do(dir); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func syncAll(dir *workspace.Dir) error {
-	f, err := dir.Open(".")
-	if err != nil {
-		return err
+func oncePerDisk(do func(*workspace.Dir) error) func(*workspace.Dir) error {
+	done := map[uint64]bool{}
+	return func(dir *workspace.Dir) error {
+		info, _ := dir.Lstat(".")
+		if done[info.Device] {
+			return nil
+		}
+		done[info.Device] = true
+		return do(dir)
 	}
-	defer f.Close()
-	return disk.SyncAll(f)
+}
+
+// opened adapts a step that takes a folder as a file.
+func opened(do func(*os.File) error) func(*workspace.Dir) error {
+	return func(dir *workspace.Dir) error {
+		f, err := dir.Open(".")
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return do(f)
+	}
 }
 
 // unstage removes whatever stage made, and closes the folders that it opened.
