@@ -150,6 +150,8 @@ func (u *Undo) keepOccupied(paths []string) {
 		if path == listing.Root || u.occupied(path, n) {
 			if delete(u.targets, path); target.Kind != "" {
 				u.conflict(path, "a folder that holds other work is in its place")
+			} else if steps := u.Paths[path]; len(steps) > 0 && steps[0].Cut && steps[0].Skipped == events.SkipPending {
+				u.conflict(path, "the point after it was made had no time to look inside, so it is not known whose files it holds")
 			}
 		}
 	}

@@ -89,7 +89,7 @@ func (j *job) assess(root string, search *hygiene.Search) error {
 		return nil
 	} else if workspace.Broad(root) {
 		return fmt.Errorf("it ran in %s, which is too wide to search; --review none deletes it without keeping any output", root)
-	} else if info, err := os.Lstat(root); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	} else if workspace.IsLink(root) {
 		return fmt.Errorf("its workspace %s has become a link, which is never followed; --review none deletes it without keeping any output", root)
 	}
 	found, credentials, err := j.hunt.outputs(root, search)
