@@ -199,10 +199,11 @@ func (m *blockMemory) unpack(packed []byte, segment uint64, offset int64) error 
 	if m.raw, m.records, m.bad = m.raw[:0], m.records[:0], nil; len(packed) == 0 {
 		return nil
 	}
-	if m.arranged, err = dec.DecodeAll(packed, m.arranged[:0]); err != nil {
+	// Only zstd's checksums vouch for the records, and without an index a block must still be told from the next.
+	if first := zstdFrameSize(packed); first+zstdFrameSize(packed[first:]) != len(packed) {
 		return errBadBlock
 	}
-	if rest, ok := m.restore(m.arranged); !ok || len(rest) > 0 {
+	if m.arranged, err = dec.DecodeAll(packed, m.arranged[:0]); err != nil || !m.restore(m.arranged) {
 		return errBadBlock
 	}
 	for at := 0; at < len(m.raw); {
@@ -219,12 +220,32 @@ func (m *blockMemory) unpack(packed []byte, segment uint64, offset int64) error 
 	return nil
 }
 
-// restore undoes arrange, into m.raw, and returns what follows the block.
-func (m *blockMemory) restore(arranged []byte) (rest []byte, ok bool) {
+// zstdFrameSize returns the length of the zstd frame that data starts with, or 0 unless it is whole and has a checksum.
+func zstdFrameSize(data []byte) int {
+	const partHeader, repeatedByte, checksum = 3, 1, 4 // RFC 8878, section 3.1.1
+	var h zstd.Header
+	if h.Decode(data) != nil || !h.HasCheckSum {
+		return 0
+	}
+	for at := h.HeaderSize; at+partHeader+checksum <= len(data); {
+		bits := int(data[at]) | int(data[at+1])<<8 | int(data[at+2])<<16
+		last, kind, size := bits&1 == 1, bits>>1&3, bits>>3
+		if kind == repeatedByte {
+			size = 1
+		}
+		if at += partHeader + size; last && at+checksum <= len(data) {
+			return at + checksum
+		}
+	}
+	return 0
+}
+
+// restore undoes arrange, into m.raw.
+func (m *blockMemory) restore(arranged []byte) (ok bool) {
 	be, f := binary.BigEndian, disk.Fields{Rest: arranged}
 	count, size := f.Uint(), f.Uint()
 	if left := uint64(len(f.Rest)); count == 0 || count > left/uint64(idSize) || size > left-count*uint64(idSize) {
-		return nil, false
+		return false
 	}
 	ids := f.Rest[:int(count)*idSize]
 	steps, texts := disk.Fields{Rest: f.Rest[len(ids):][:size]}, f.Rest[len(ids)+int(size):]
@@ -243,16 +264,16 @@ func (m *blockMemory) restore(arranged []byte) (rest []byte, ok bool) {
 			*(*events.ID)(head[idAt:]) = id
 		}
 		if raw, texts, ok = m.restoreText(raw, texts); !ok {
-			return nil, false
+			return false
 		}
 		if len(raw)-start > frameHeader+events.MaxRecord {
-			return nil, false
+			return false
 		}
 		finishFrame(raw[start:])
 		m.ids = append(m.ids, id)
 	}
 	m.raw = raw
-	return texts, len(steps.Rest) == 0 && !steps.Failed
+	return len(texts) == 0 && len(steps.Rest) == 0 && !steps.Failed
 }
 
 // restoreText appends the first of the texts to raw.

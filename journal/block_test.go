@@ -5,8 +5,12 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 
 	"wakebook/events"
 )
@@ -68,7 +72,7 @@ func TestBlocksGiveBackTheirFrames(t *testing.T) {
 	}
 	frames := framed(largest(blockTarget-frameHeader-1), largest(events.MaxRecord))
 	expectRoundTrip(t, frames)
-	if _, ok := new(blockMemory).restore(arranged(append(frames, framed(largest(100))...))); ok {
+	if new(blockMemory).restore(arranged(append(frames, framed(largest(100))...))) {
 		t.Error("a block over the limit was expanded")
 	}
 }
@@ -100,7 +104,7 @@ func FuzzBlock(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var m blockMemory
-		if _, ok := m.restore(data); !ok {
+		if !m.restore(data) {
 			return
 		}
 		var again blockMemory
@@ -125,5 +129,91 @@ func TestAHugeAppendClosesItsOwnSegment(t *testing.T) {
 			t.Fatalf("verify found %+v", report)
 		}
 		check(j.Append(events.New(events.Origin{}, events.TurnEnded{})))
+	}
+}
+
+// swelling returns a zstd frame of a few hundred bytes, which expands to 7 MiB and does not say so.
+func swelling() []byte {
+	var frame bytes.Buffer
+	w := must(zstd.NewWriter(&frame, zstd.WithWindowSize(1<<20)))
+	must(w.Write(make([]byte, 7<<20)))
+	check(w.Close())
+	return frame.Bytes()
+}
+
+func TestBlocksThatSwellAreRefusedInLittleMemory(t *testing.T) {
+	j := filled(t, 30, 1000)
+	packed := bytes.Repeat(swelling(), 60)
+	var indexed bytes.Buffer
+	indexed.Write(packed)
+	check(writeIndex(&indexed, appendIndexEntry(nil, 1, 100, len(packed))))
+	for name, refuse := range map[string]func(){
+		"a parcel": func() {
+			if _, err := (&Parcel{First: 1, Last: 1, Block: packed}).open(new(blockMemory), ""); err == nil {
+				t.Error("the parcel was opened")
+			}
+		},
+		"a segment": func() {
+			put(j.segmentPath(1, closedExt), indexed.Bytes())
+			wantProblem(t, j, VerifyOptions{}, "block at byte 0 is damaged")
+		},
+		"a segment with no index": func() {
+			put(j.segmentPath(1, closedExt), packed)
+			wantProblem(t, j, VerifyOptions{}, "index")
+		},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		refuse()
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 200<<20 {
+			t.Errorf("%s of %d bytes had %d MB allocated", name, len(packed), (after.TotalAlloc-before.TotalAlloc)>>20)
+		}
+	}
+}
+
+// A mirror keeps a block as it was sent, and nothing else would show that it had decayed.
+func TestABlockNeedsItsChecksums(t *testing.T) {
+	text := arranged(framed(oddEvents(1, 5)...))
+	for _, summed := range []bool{true, false} {
+		packed := must(zstd.NewWriter(nil, zstd.WithEncoderCRC(summed))).EncodeAll(text, nil)
+		if err := new(blockMemory).unpack(packed, 0, 0); (err == nil) != summed {
+			t.Errorf("with checksums %v, the error is %v", summed, err)
+		}
+	}
+}
+
+// Frames get new checksums as they are expanded, so none may come from a block that has not passed its own.
+func TestWithoutAnIndexOnlySoundBlocksAreRead(t *testing.T) {
+	j := openQuick(t.TempDir(), 3*blockTarget)
+	var all []*events.Event
+	for i := range 3 * blockTarget / 1000 {
+		all = append(all, events.New(events.Origin{Call: fmt.Sprint(i + 1)}, events.RecordingFailed{Error: strings.Repeat(fmt.Sprintf("%05d", i), 200)}))
+	}
+	check(j.Append(all...))
+	check(j.Append(named("next")))
+	path, want := j.segmentPath(1, closedExt), read(j).records
+	f := must(os.Open(path))
+	defer f.Close()
+	blocks, data := must(readIndex(f)), must(os.ReadFile(path))
+	data = data[:len(data)-1]
+	put(path, data)
+	if got := read(j); len(got.records) != len(want) || len(got.damage) != 1 {
+		t.Fatalf("read %d of %d events, with the damage %+v", len(got.records), len(want), got.damage)
+	}
+	if e := must(j.Reader().Get(blocks[2].firstSeq + 1)); e.Call != fmt.Sprint(e.Seq) {
+		t.Errorf("event %d is %+v", blocks[2].firstSeq+1, e)
+	}
+	second := blocks[1]
+	for at := second.offset; at < second.offset+second.size; at += second.size / 40 {
+		put(path, flipped(data, int(at)*8))
+		got := read(j)
+		for _, r := range got.records {
+			if !bytes.Equal(r.Bytes, want[r.Seq-1].Bytes) {
+				t.Fatalf("with byte %d changed, event %d was read wrong", at, r.Seq)
+			}
+		}
+		if len(got.records) < int(second.firstSeq) || len(got.damage) == 0 {
+			t.Fatalf("with byte %d changed, read %d events, with the damage %+v", at, len(got.records), got.damage)
+		}
 	}
 }

@@ -1,18 +1,15 @@
 package journal
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"sort"
-
-	"github.com/klauspost/compress/zstd"
 
 	"wakebook/journal/disk"
 )
@@ -22,7 +19,6 @@ import (
 const (
 	skippableMagic = 0x184D2A57
 	indexEntrySize = 16
-	maxSalvage     = 256 << 20
 )
 
 var errBadIndex = errors.New("the block index is damaged")
@@ -194,34 +190,52 @@ func (b block) read(f *os.File, segment uint64, skipTo int64) piece {
 	return p
 }
 
-// salvage reads as much as it can of a closed segment that has lost its index.
-func salvage(f *os.File, segment uint64, skipTo int64) piece {
-	raw, err := expand(f)
-	if err != nil && !errors.Is(err, errBadBlock) {
-		return piece{err: err}
+// blocksOf lists the blocks of a closed segment. With errBadIndex, they are the ones that come before any damage.
+func blocksOf(f *os.File) ([]block, error) {
+	blocks, err := readIndex(f)
+	if !errors.Is(err, errBadIndex) {
+		return blocks, err
 	}
-	skip := min(skipTo, int64(len(raw)))
-	return piece{frames: splitFrames(raw[skip:], segment, skip, allDurable), broken: errBadIndex.Error()}
-}
-
-// expand returns the open form of a closed segment, without using its index. With errBadBlock, it returns what comes before the damage.
-func expand(f *os.File) (raw []byte, err error) {
-	dec, err := zstd.NewReader(bufio.NewReader(io.NewSectionReader(f, 0, math.MaxInt64)), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(8<<20))
+	data, _, err := disk.ReadFrom(f, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer dec.Close()
-	arranged, failure := io.ReadAll(io.LimitReader(dec, maxSalvage))
-	var m blockMemory
-	for len(arranged) > 0 {
-		rest, ok := m.restore(arranged)
-		if !ok || len(raw) > maxSalvage {
-			return raw, errBadBlock
+	m := spareMemory.Get().(*blockMemory)
+	defer spareMemory.Put(m)
+	for next := (block{}); ; {
+		rest := data[next.offset:]
+		size := zstdFrameSize(rest)
+		if m.unpack(rest[:size], 0, 0) != nil { // it may be the first of two frames
+			size += zstdFrameSize(rest[size:])
+			if m.unpack(rest[:size], 0, 0) != nil {
+				return blocks, errBadIndex
+			}
 		}
-		raw, arranged = append(raw, m.raw...), rest
+		if len(m.records) == 0 {
+			return blocks, errBadIndex
+		}
+		next.firstSeq, next.rawSize, next.size = m.records[0].Seq, int64(len(m.raw)), int64(size)
+		blocks = append(blocks, next)
+		next.rawOffset += next.rawSize
+		next.offset += next.size
 	}
-	if failure != nil {
-		return raw, fmt.Errorf("%w: %w", errBadBlock, failure)
+}
+
+// expand writes the first length bytes of the open form of a closed segment.
+func expand(w io.Writer, f *os.File, length int64) error {
+	blocks, err := blocksOf(f)
+	if err != nil && !errors.Is(err, errBadIndex) {
+		return err
 	}
-	return raw, nil
+	for _, b := range blocks {
+		p := b.read(f, 0, 0)
+		if p.memory == nil {
+			return cmp.Or(p.err, errBadBlock)
+		}
+		_, err := w.Write(p.memory.raw[:min(b.rawSize, length-b.rawOffset)])
+		if spareMemory.Put(p.memory); err != nil || b.rawOffset+b.rawSize >= length {
+			return err
+		}
+	}
+	return errBadBlock
 }

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,15 +77,16 @@ func (j *Journal) copySegment(s segment, length int64, add FileAdder) error {
 		return err
 	}
 	defer f.Close()
-	src := io.Reader(f)
-	if !s.open && length != wholeFile { // only the open form can be cut
-		frames, err := expand(f)
-		if err != nil && int64(len(frames)) < length {
-			return fmt.Errorf("read %s: %w", f.Name(), err)
-		}
-		src, ext = bytes.NewReader(frames), openExt
+	if s.open || length == wholeFile {
+		return add("journal/"+segmentName(s.first, ext), copyOf(f, length))
 	}
-	return add("journal/"+segmentName(s.first, ext), copyOf(src, length))
+	// Only the open form can be cut.
+	return add("journal/"+segmentName(s.first, openExt), func(w io.Writer) error {
+		if err := expand(w, f, length); err != nil {
+			return fmt.Errorf("copy %s: %w", f.Name(), err)
+		}
+		return nil
+	})
 }
 
 // copySeals copies the seals up to the last one that covers at most last events, and returns the mark for that one.

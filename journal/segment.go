@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -92,15 +93,13 @@ func (j *Journal) pieces(s segment, durable int64, from place) iter.Seq[piece] {
 			return
 		}
 		defer f.Close()
-		blocks, err := readIndex(f)
+		blocks, err := blocksOf(f)
+		lostIndex := ""
 		if errors.Is(err, errBadIndex) {
-			p := salvage(f, s.first, from.offset)
-			p.file = file
-			yield(p)
-			return
+			lostIndex, err = err.Error(), nil
 		}
-		if err != nil {
-			yield(piece{file: file, err: err})
+		if err != nil || lostIndex != "" && len(blocks) == 0 {
+			yield(piece{file: file, broken: lostIndex, err: err})
 			return
 		}
 		start := sort.Search(len(blocks), func(i int) bool {
@@ -108,7 +107,7 @@ func (j *Journal) pieces(s segment, durable int64, from place) iter.Seq[piece] {
 		})
 		for _, b := range blocks[max(start-1, 0):] {
 			p := b.read(f, s.first, from.offset)
-			p.file = file
+			p.file, p.broken, lostIndex = file, cmp.Or(lostIndex, p.broken), ""
 			if !yield(p) {
 				return
 			}
