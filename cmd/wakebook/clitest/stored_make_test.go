@@ -50,6 +50,8 @@ func TestMakeSamples(t *testing.T) {
 	bundle := filepath.Join(s.home, "bundle.zip")
 	s.run("export", "--with-content", "--whole-points", "--against", s.keepSeal(), "--out", bundle)
 	files["bundle.zip"], files["backup.zip"] = s.read(bundle), s.read(s.backUp("--to", filepath.Join(s.home, "backups")).Path)
+	files["bundle-path.zip"] = s.run("export", "--path", "src/main.go", "--with-content", "--against", filepath.Join(s.home, "seal"))
+	files["bundle-team.zip"] = s.run("export", "--team")
 	s.push()
 	files["team.jsonl"] = s.messages()
 
