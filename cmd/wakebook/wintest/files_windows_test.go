@@ -1,6 +1,7 @@
 package wintest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,4 +97,50 @@ func TestHygieneIsTakenBack(t *testing.T) {
 	}
 	r.run("hygiene", "restore", "--run", run, "--confirm")
 	r.wantFile(`logs\scratch.tmp`, "left behind")
+}
+
+func TestAKilledUndoIsFinishedOrRolledBack(t *testing.T) {
+	r := newRig(t)
+	var job strings.Builder
+	for i := range 24 {
+		name := fmt.Sprintf(`dir%d\file%d`, i/8, i)
+		r.write(name, "before")
+		fmt.Fprintf(&job, "@echo after> %s\r\n", name)
+	}
+	r.write("job.cmd", job.String())
+	undone := r.tree(r.workspace)
+	r.run("run", "--", "cmd", "/c", "job.cmd") // whose points, unlike a hook's, have all the time that they need
+	point, start := r.snapshot(), r.tree(r.workspace)
+
+	staged := func(dir string) bool {
+		names, _ := filepath.Glob(r.path(dir + `\.wakebook-*`))
+		return len(names) > 0
+	}
+	for _, reached := range []func() bool{
+		func() bool { return staged("dir0") },
+		func() bool {
+			info, err := os.Lstat(r.path(`dir0\file0`))
+			return err == nil && info.Size() == int64(len("before"))
+		},
+	} {
+		cmd := r.command("undo", "--confirm")
+		must(t, cmd.Start())
+		ended := make(chan error, 1)
+		go func() { ended <- cmd.Wait() }()
+		for len(ended) == 0 && !reached() {
+			time.Sleep(time.Millisecond)
+		}
+		_ = cmd.Process.Kill() // it may have ended
+		<-ended
+		out, err := r.command("snapshot").CombinedOutput()
+		must(t, err)
+		t.Logf("%s", out)
+		if strings.Contains(string(out), "rolled back") {
+			r.wantTree(r.workspace, start)
+		} else {
+			r.wantTree(r.workspace, undone)
+			r.run("restore", point, "--confirm")
+		}
+	}
+	wantIn(t, r.run("verify", "--content", "--json"), `"ok":true`)
 }

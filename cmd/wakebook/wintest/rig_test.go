@@ -11,7 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
+
+// pipeDelay is how long a process's children may keep its output open once it has ended.
+const pipeDelay = time.Minute
 
 // rig is a scratch user with a store and one workspace.
 type rig struct {
@@ -51,7 +55,7 @@ func (r *rig) wantFile(name, want string) {
 
 func (r *rig) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(r.program[0], slices.Concat(r.program[1:], args)...)
-	cmd.Dir, cmd.Env = r.workspace, r.env
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.workspace, r.env, pipeDelay
 	return cmd
 }
 

@@ -52,6 +52,10 @@ func newRig(t *testing.T) *rig {
 	for _, name := range []string{"SystemRoot", "ComSpec", "PATHEXT", "ProgramFiles", "ProgramData"} {
 		r.env = append(r.env, name+"="+os.Getenv(name))
 	}
+	// Under Wine on a busy machine, the usual time can run out with only a few files.
+	config := filepath.Join(home, "config.yaml")
+	r.write(config, "points: {hookSeconds: 5}")
+	r.env = append(r.env, "WAKEBOOK_CONFIG="+config)
 	return r
 }
 

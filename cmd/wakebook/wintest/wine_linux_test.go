@@ -1,3 +1,7 @@
+// The race detector cannot see into the programs that this runs, so that pass would only repeat the other.
+
+//go:build !race
+
 package wintest
 
 import (
@@ -8,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"wakebook/cmd/internal/built"
 )
@@ -51,7 +56,7 @@ func newBottle(t *testing.T) *bottle {
 
 func (b *bottle) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = b.drive, slices.Clone(b.env)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = b.drive, slices.Clone(b.env), pipeDelay
 	return cmd
 }
 
@@ -59,8 +64,19 @@ func (b *bottle) command(program string, args ...string) *exec.Cmd {
 // Should this process be killed, the server leaves by itself a minute after its last client.
 func (b *bottle) boot() {
 	must(b.t, b.command("wineserver", "--persistent=60").Run())
+	stop := func() { _ = b.command("wineserver", "--kill").Run() } // it may have left
+	// A test that times out runs no clean-up, and a process whose parent died while starting it sleeps for ever and keeps the server.
+	left := time.Hour
+	if deadline, ok := b.t.Deadline(); ok {
+		left = time.Until(deadline) - 30*time.Second
+	}
+	watchdog := time.AfterFunc(left, func() {
+		b.t.Error("time is nearly up, so Wine is being stopped")
+		stop()
+	})
 	b.t.Cleanup(func() {
-		_ = b.command("wineserver", "--kill").Run() // it may have left
+		watchdog.Stop()
+		stop()
 		must(b.t, b.command("wineserver", "--wait").Run())
 	})
 	must(b.t, b.command("wine", "cmd", "/c", "exit").Run())
@@ -88,7 +104,7 @@ func TestUnderWine(t *testing.T) {
 	b.boot()
 
 	t.Run("the Windows tests", func(t *testing.T) {
-		out, err := b.command("wine", `C:\tests.exe`, "-test.v", "-test.timeout=8m", `-binary=C:\wakebook.exe`, `-scratch=C:\scratch`).CombinedOutput()
+		out, err := b.command("wine", `C:\tests.exe`, "-test.v", "-test.timeout=6m", `-binary=C:\wakebook.exe`, `-scratch=C:\scratch`).CombinedOutput()
 		if t.Logf("%s", out); err != nil || !strings.Contains(string(out), "--- PASS: TestASession") {
 			t.Errorf("they did not pass: %v", err)
 		}
