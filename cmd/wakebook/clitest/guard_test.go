@@ -35,7 +35,7 @@ func TestOwnWorkIsWaivedAndAnyoneElsesAsks(t *testing.T) {
 	r.agent("two").wantDecision("rm -rf repro", "ask").refuse()
 	r.write("repro/mine.txt", "the user's")
 	c = a.wantDecision("rm -rf repro", "ask")
-	wantIn(t, c.reason, "repro/mine.txt", "restore point")
+	wantIn(t, filepath.ToSlash(c.reason), "repro/mine.txt", "restore point")
 	c.refuse()
 	wantIn(t, r.run("audit", "summary", "--json"), `"approval-rejected":2`, `"approval-requested":2`)
 }
