@@ -1,12 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
 
 	"wakebook/events"
 	"wakebook/journal"
@@ -37,55 +32,13 @@ type Erasure struct {
 	Finished bool
 }
 
-// contentCheck looks for the content that points name.
-type contentCheck struct {
-	reader  *blobs.Reader
-	read    bool
-	seen    map[events.Hash]struct{}
-	missing map[events.Hash]mention // a later event may say that it was dropped
-	dropped int
-}
-
-type mention struct {
-	seq        uint64
-	root, path string
-}
-
-func (c *contentCheck) visit(e *events.Event) error {
-	if dropped, ok := events.As[events.ContentDropped](e); ok {
-		for _, hash := range dropped.Hashes {
-			delete(c.seen, hash)
-			delete(c.missing, hash)
-		}
-		c.dropped += len(dropped.Hashes)
-	}
-	entries, _ := events.EntriesOf(e)
-	for i := range entries {
-		entry := &entries[i]
-		if _, checked := c.seen[entry.Hash]; checked || entry.Kind != events.File || !entry.Held() {
-			continue
-		}
-		c.seen[entry.Hash] = struct{}{}
-		err := c.reader.Present(entry.Hash)
-		if err == nil && c.read {
-			err = c.reader.Copy(io.Discard, blobs.Of(&entry.State))
-		}
-		if errors.Is(err, blobs.ErrLost) {
-			c.missing[entry.Hash] = mention{e.Seq, e.Workspace, entry.Path}
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Run checks the journal, its seals, and the content that its points name. It writes no event, and waits for any gc or forget.
 func (v Verification) Run(j *journal.Journal) (*Verified, error) {
 	defer j.Share(upkeepLock)()
 	store := blobs.Open(j)
 	defer store.Close()
 	found, total := new(Verified), int64(j.Reader().Acknowledged())
-	content := contentCheck{reader: store.Reader(), read: v.Content, seen: map[events.Hash]struct{}{}, missing: map[events.Hash]mention{}}
+	content := newContentCheck(store.Reader(), v.Content)
 	v.Visit = func(e *events.Event, _ *journal.Record) error {
 		if v.Progress != nil && e.Seq%1024 == 0 {
 			v.Progress(int64(e.Seq), total)
@@ -109,11 +62,10 @@ func (v Verification) Run(j *journal.Journal) (*Verified, error) {
 	if found.Report, err = j.Verify(v.VerifyOptions); err != nil {
 		return nil, err
 	}
-	inOrder := func(a, b mention) int { return cmp.Or(cmp.Compare(a.seq, b.seq), cmp.Compare(a.path, b.path)) }
-	for _, m := range slices.SortedFunc(maps.Values(content.missing), inOrder) {
-		found.Add(journal.Damage{Seq: m.seq, Problem: fmt.Sprintf("%q in %s, as of event %d: %v", m.path, m.root, m.seq, blobs.ErrLost)})
+	if err := content.report(j, found.Report); err != nil {
+		return nil, err
 	}
-	found.Contents, found.Dropped = len(content.seen), content.dropped
+	found.Contents, found.Dropped = content.seen.size, content.dropped
 	found.Unchecked = v.unchecked(found.Report, found.Contents)
 	return found, nil
 }
