@@ -47,6 +47,7 @@ func verifyVerb(c *context) *cli.Command {
 		if ctx.NArg() == 1 {
 			return c.verifyBundle(ctx.Args().First(), bundle.Check{Key: v.Key, Against: v.Against, Progress: v.Progress})
 		}
+		paceCollector()
 		if err := c.open(); err != nil {
 			return err
 		}

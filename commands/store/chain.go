@@ -28,7 +28,7 @@ type point struct {
 	seq      uint64
 	time     events.Time
 	reached  events.Time // the latest time so far, should the clock have gone back
-	session  string
+	session  int32       // by its number in the history, or 0
 	labelled bool
 	undoes   bool // it was taken before a restore
 	expired  bool
@@ -109,9 +109,9 @@ func (c *chain) span(v *version) (from, to int) {
 	return int(v.first), min(int(v.last), len(c.points)-1) + 1
 }
 
-func (c *chain) add(e *events.Event, info *events.PointInfo, parts []part) {
+func (c *chain) add(e *events.Event, session int32, info *events.PointInfo, parts []part) {
 	at := len(c.points)
-	p := point{seq: e.Seq, time: e.Time, reached: e.Time, session: e.Session, labelled: info.Label != "", undoes: info.Reason == events.BeforeRestore}
+	p := point{seq: e.Seq, time: e.Time, reached: e.Time, session: session, labelled: info.Label != "", undoes: info.Reason == events.BeforeRestore}
 	if at > 0 {
 		p.reached = max(p.time, c.points[at-1].reached)
 	}

@@ -287,14 +287,14 @@ func (f *forgetting) decide() Loss {
 // alone hold is somebody's work that the session overwrote or deleted, or may be, and so is spared.
 func (f *forgetting) releaseSession(now events.Time, choose func(*chain, *version)) {
 	var writer int32 = none
-	for session, number := range f.h.writers {
+	for session, number := range f.h.sessions {
 		if f.stubs.forgets(session) {
 			writer = number
 		}
 	}
 	for _, c := range f.h.chains {
 		own := c.tally(func(_ int, p *point) bool {
-			p.released = f.stubs.forgets(p.session) && (f.intent == nil || p.seq < f.intent.Seq)
+			p.released = p.session == writer && (f.intent == nil || p.seq < f.intent.Seq)
 			return p.released
 		})
 		kept := f.h.keeping(c, now)

@@ -21,7 +21,7 @@ type history struct {
 
 	contents []content
 	byHash   hashIndex
-	writers  map[string]int32            // a number from 1 for each session that has written a file
+	sessions map[string]int32            // a number from 1 for each that has taken a point or written a file
 	tidied   map[events.Hash]events.Time // when hygiene last set out to remove a file with that content
 	archived []archived
 	chains   []*chain
@@ -64,7 +64,7 @@ const none = -1
 
 func newHistory(j *journal.Journal) *history {
 	return &history{
-		j: j, writers: map[string]int32{}, tidied: map[events.Hash]events.Time{},
+		j: j, sessions: map[string]int32{}, tidied: map[events.Hash]events.Time{},
 		tips: map[uint64]*chain{}, current: map[string]*chain{}, restores: map[events.ID]unfinished{},
 	}
 }
@@ -161,13 +161,18 @@ func (h *history) fold(e *events.Event) bool {
 
 // writer returns the number of the session whose call made a change, or 0.
 func (h *history) writer(e *events.Entry) int32 {
-	if e.Attribution != events.ByCall || e.Session == "" {
+	if e.Attribution != events.ByCall {
 		return 0
 	}
-	if h.writers[e.Session] == 0 {
-		h.writers[e.Session] = int32(len(h.writers) + 1)
+	return h.number(e.Session)
+}
+
+// number returns that of a session, or 0 for none.
+func (h *history) number(session string) int32 {
+	if session != "" && h.sessions[session] == 0 {
+		h.sessions[session] = int32(len(h.sessions) + 1)
 	}
-	return h.writers[e.Session]
+	return h.sessions[session]
 }
 
 func (h *history) addPart(seq uint64, entries []events.Entry) {
@@ -209,7 +214,7 @@ func (h *history) addPoint(e *events.Event, taken *events.PointTaken) {
 	}
 	h.tips[e.Seq], h.current[e.Workspace] = c, c
 	h.addPart(e.Seq, taken.List)
-	c.add(e, &taken.PointInfo, h.takeParts(e.Seq-taken.Parts))
+	c.add(e, h.number(e.Session), &taken.PointInfo, h.takeParts(e.Seq-taken.Parts))
 }
 
 func (h *history) move(from, to string) {

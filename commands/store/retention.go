@@ -77,9 +77,9 @@ func (h *history) hashes(chosen func(i int) bool) iter.Seq[events.Hash] {
 // releaseByAge lets go of the points that are too old, or that thinning passes over.
 // What hygiene took out of a workspace is spared for the whole term.
 func (h *history) releaseByAge(now events.Time, keep time.Duration) {
-	date := func(p *point) string { return p.time.UTC().Local().Format(time.DateOnly) }
+	date := func(p *point) [2]int { at := p.time.UTC().Local(); return [2]int{at.Year(), at.YearDay()} }
 	for _, c := range h.chains {
-		first, last := map[string]int{}, map[string]int{}
+		first, last := map[int32]int{}, map[int32]int{}
 		for i, p := range c.points {
 			if _, seen := first[p.session]; !seen {
 				first[p.session] = i
@@ -89,7 +89,7 @@ func (h *history) releaseByAge(now events.Time, keep time.Duration) {
 		for i := range c.points {
 			p := &c.points[i]
 			next := &c.points[min(i+1, len(c.points)-1)]
-			landmark := next == p || date(next) != date(p) || p.session != "" && (first[p.session] == i || last[p.session] == i)
+			landmark := next == p || date(next) != date(p) || p.session != 0 && (first[p.session] == i || last[p.session] == i)
 			// The last point before a long rest is the way back from whatever ended that rest.
 			tooOld := now.Sub(max(p.time, next.time)) > keep
 			p.released = tooOld || !landmark && now.Sub(p.time) > recent
@@ -102,32 +102,51 @@ func (h *history) releaseByAge(now events.Time, keep time.Duration) {
 	}
 }
 
-// stretch is some neighbouring points of a chain.
-type stretch struct {
-	*chain
-	from, to int
-}
-
-// eachPoint visits the points in some stretches, once each.
-func eachPoint(stretches []stretch, visit func(*point)) {
-	edges := map[*chain][]int32{}
-	for _, s := range stretches {
-		if edges[s.chain] == nil {
-			edges[s.chain] = make([]int32, len(s.points)+1)
-		}
-		if s.from < s.to {
-			edges[s.chain][s.from]++
-			edges[s.chain][s.to]--
-		}
-	}
-	for c, edge := range edges {
-		var depth int32
-		for i := range c.points {
-			if depth += edge[i]; depth > 0 {
-				visit(&c.points[i])
+// holding counts, for each point of c, the versions in it whose content is doomed.
+func (c *chain) holding(doomed []bool) []int32 {
+	counts := make([]int32, len(c.points)+1)
+	for i := range c.versions {
+		if v := &c.versions[i]; !v.buried && doomed[v.content] {
+			if from, to := c.span(v); from < to {
+				counts[from]++
+				counts[to]--
 			}
 		}
 	}
+	for i := range c.points {
+		counts[i+1] += counts[i]
+	}
+	return counts
+}
+
+// expiring returns the points of one root's chains that hold doomed content and have not expired yet, and counts them.
+func expiring(chains []*chain, doomed []bool) (ranges []events.SeqRange, n int) {
+	type standing struct {
+		seq     uint64
+		expires bool
+	}
+	var points []standing
+	for _, c := range chains {
+		holding := c.holding(doomed)
+		points = slices.Grow(points, len(c.points))
+		for i := range c.points {
+			if p := &c.points[i]; !p.expired {
+				points = append(points, standing{p.seq, holding[i] > 0})
+			}
+		}
+	}
+	// After a move, the points of two chains may alternate under one root.
+	slices.SortFunc(points, func(a, b standing) int { return cmp.Compare(a.seq, b.seq) })
+	for i, p := range points {
+		if !p.expires {
+			continue
+		}
+		if n++; i == 0 || !points[i-1].expires {
+			ranges = append(ranges, events.SeqRange{First: p.seq})
+		}
+		ranges[len(ranges)-1].Last = p.seq
+	}
+	return ranges, n
 }
 
 // Loss is what is given up.
@@ -147,39 +166,13 @@ func (h *history) giveUp(now events.Time, reason string, chosen func(i int) bool
 		loss.doomed[i] = !needed && !h.contents[i].dropped && chosen(i)
 	}
 	doomed := func(i int) bool { return loss.doomed[i] }
-	var holders []stretch
-	byRoot := map[string][]*point{}
+	byRoot := map[string][]*chain{}
 	for _, c := range h.chains {
-		for i := range c.versions {
-			if v := &c.versions[i]; !v.buried && doomed(int(v.content)) {
-				from, to := c.span(v)
-				if s := (stretch{c, from, to}); len(holders) == 0 || holders[len(holders)-1] != s {
-					holders = append(holders, s)
-				}
-			}
-		}
-		for i := range c.points {
-			if !c.points[i].expired {
-				byRoot[c.root] = append(byRoot[c.root], &c.points[i])
-			}
-		}
+		byRoot[c.root] = append(byRoot[c.root], c)
 	}
-	expiring := map[*point]bool{}
-	eachPoint(holders, func(p *point) { expiring[p] = true })
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
-		// After a move, the points of two chains may alternate under one root.
-		points := byRoot[root]
-		slices.SortFunc(points, func(a, b *point) int { return cmp.Compare(a.seq, b.seq) })
-		var ranges []events.SeqRange
-		for i, p := range points {
-			if !expiring[p] {
-				continue
-			}
-			if loss.Points++; i == 0 || !expiring[points[i-1]] {
-				ranges = append(ranges, events.SeqRange{First: p.seq})
-			}
-			ranges[len(ranges)-1].Last = p.seq
-		}
+		ranges, n := expiring(byRoot[root], loss.doomed)
+		loss.Points += n
 		for some := range slices.Chunk(ranges, itemsPerEvent) {
 			loss.events = append(loss.events, events.New(events.Origin{Workspace: root}, events.PointsExpired{Ranges: some, Reason: reason}))
 		}
