@@ -18,6 +18,9 @@ var newSamples = flag.String("new-samples", "", "write a new set of samples into
 // sampleBase is where the samples' users live. It is in their events, so it is nobody's own folder.
 const sampleBase = "/srv/wakebook-sample"
 
+// sampleUUID names a session as the hosts do. A closed segment has a code of its own for such a name.
+const sampleUUID = "0a1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d"
+
 // sampler is the user whose store becomes a sample.
 type sampler struct {
 	*member
@@ -165,6 +168,7 @@ func (s *sampler) work() {
 	s.run("undo", "--session", "alpha", "--confirm")
 	s.write("README.md", "# A sample, edited by its owner\n")
 	s.point("undone")
+	s.agent(sampleUUID).bash("ls", func() {})
 
 	// Another workspace has a listing too long for one event, and a name that is not UTF-8. It moves.
 	from, to := filepath.Join(s.home, "first-place"), filepath.Join(s.home, "second-place")
@@ -252,6 +256,7 @@ func (s *sampler) keepSessions() {
 }
 
 func (s *sampler) erase() {
+	s.claudeLog("leak").claudeCall("a", "make").save() // so a backup's manifest names it as forgotten
 	leak := s.agent("leak")
 	leak.put("leak.txt", "a first version to erase")
 	leak.bash("rm leak.txt", func() { s.remove("leak.txt") })
