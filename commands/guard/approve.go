@@ -22,6 +22,8 @@ func Approve(j *journal.Journal, verdict *events.Event) (events.CallJudged, erro
 		return call, fmt.Errorf("%w: that call was blocked, and nothing can approve a block", ErrRefused)
 	case call.Decision != events.ApprovalRequested:
 		return call, fmt.Errorf("%w: the guard did not ask about that call; its decision was %q", ErrRefused, call.Decision)
+	case len(call.CommandHash) == 0:
+		return call, fmt.Errorf("%w: the store's key could not be read when that call was made, so it cannot be told from any other", ErrRefused)
 	}
 	approved := events.CallApproved{CommandHash: call.CommandHash, Cwd: call.Cwd}
 	return call, j.Append(events.New(events.Origin{Workspace: verdict.Workspace}, approved).CausedBy(verdict.ID))

@@ -123,10 +123,13 @@ func (f *editedFile) replace(text []byte) error {
 	}
 	err := disk.MakeDir(filepath.Dir(path))
 	if err == nil {
-		err = disk.Replace(path, disk.Bytes(text))
-	}
-	if err == nil {
-		err = os.Chmod(path, mode)
+		err = disk.Replace(path, func(w io.Writer) error {
+			_, err := w.Write(text)
+			if file, ok := w.(*os.File); ok && err == nil {
+				err = file.Chmod(mode)
+			}
+			return err
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("write settings: %w", err)
