@@ -135,7 +135,10 @@ func (rec *Recorder) describe(call effects.Call, result *effects.Result) (*event
 	}
 	plain := events.Hash(sha256.Sum256([]byte(text)))
 	if rec.keeper != nil && rec.keyed == nil {
-		rec.keyed, _ = rec.keeper.Journal.Keyed() // if it fails the append fails too, and says why
+		var err error
+		if rec.keyed, err = rec.keeper.Journal.Keyed(); err != nil {
+			rec.Failed(err) // the call is still recorded, without its hash
+		}
 	}
 	if rec.keyed != nil {
 		judged.CommandHash = events.CommandHash(rec.keyed.Sum(plain))
@@ -180,7 +183,7 @@ func (rec *Recorder) explain(findings []guard.Finding) (rules, reasons []string)
 // approval turns a question into a pass if a person has approved this very call, and returns the event that says so.
 func (rec *Recorder) approval(judged *events.CallJudged, verdict *guard.Verdict) events.ID {
 	for _, a := range rec.home().Approvals {
-		if verdict.Decision == events.ApprovalRequested && bytes.Equal(a.CommandHash, judged.CommandHash) && a.Cwd == judged.Cwd &&
+		if verdict.Decision == events.ApprovalRequested && len(a.CommandHash) > 0 && bytes.Equal(a.CommandHash, judged.CommandHash) && a.Cwd == judged.Cwd &&
 			events.Now().Sub(a.Since) < ApprovalLife {
 			verdict.Decision = events.ApprovedDispatch
 			return a.Event
