@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"wakebook/events"
 )
@@ -152,7 +153,7 @@ func (s Spot) Place(folders Folders, temp string, like *Info, fill func(io.Write
 			}
 		}
 		if err == nil && like != nil {
-			_ = SetMode(f, like.Mode) // not every file system has modes
+			err = diskFailure(SetMode(f, like.Mode)) // not every file system has modes
 		}
 		if err == nil {
 			err = f.Sync()
@@ -168,4 +169,12 @@ func (s Spot) Place(folders Folders, temp string, like *Info, fill func(io.Write
 		}
 		return dir.Sync()
 	})
+}
+
+// diskFailure returns err if the disk has failed or is full, and nil for what a file system merely cannot do.
+func diskFailure(err error) error {
+	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return err
+	}
+	return nil
 }
