@@ -3,8 +3,12 @@
 package clitest
 
 import (
+	"archive/zip"
+	"bytes"
+	"compress/flate"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,6 +53,32 @@ func (r *rig) hooked(tool string, input object, pad string, size int) result {
 	r.t.Helper()
 	head, tail, _ := strings.Cut(r.payload("PreToolUse", object{"tool_name": tool, "tool_use_id": "c", "tool_input": input}), "PAD")
 	return r.capped(r.padded(filepath.Join(r.base, "payload"), head, pad, tail, size+len(head)+len(tail)), "hook", "claude-code")
+}
+
+// withManifestOf pads the manifest in a ZIP file with spaces, to a size.
+func (r *rig) withManifestOf(file string, size int) string {
+	r.t.Helper()
+	var out bytes.Buffer
+	z, spaces := zip.NewWriter(&out), strings.Repeat(" ", 1<<16)
+	z.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	for _, e := range r.unzipped(file) {
+		w, err := z.Create(e.name)
+		must(r.t, err)
+		_, _ = io.WriteString(w, e.content) // to memory
+		for left := size - len(e.content); e.name == "manifest.json" && left > 0; left -= len(spaces) {
+			_, _ = io.WriteString(w, spaces[:min(left, len(spaces))])
+		}
+	}
+	must(r.t, z.Close())
+	r.write(file, out.String())
+	return file
+}
+
+func TestLimitsOfARequestToThePage(t *testing.T) {
+	s := newRig(t).site()
+	for size, status := range map[int]int{99 << 10: 200, 101 << 10: 413} {
+		s.wantStatus(status, "POST", "/api/verb/guard/check", `{"args":["echo `+strings.Repeat("a", size)+`"]}`)
+	}
 }
 
 func TestLimitsJustBelowAndFarAbove(t *testing.T) {
@@ -113,6 +143,19 @@ func TestLimitsJustBelowAndFarAbove(t *testing.T) {
 			r.padded("large", "FIRST\n", line, "\nLAST\n", n)
 			return r.capped(null, "undo", "--confirm", "--include-ambiguous")
 		}, "CONFLICT"},
+		"a bundle's manifest": {64<<20 - margin, 1 << 30, true, func(r *rig, n int) result {
+			r.snapshot()
+			bundle := r.export().Path
+			if n < 64<<20 { // a longer one is refused before its signature is read
+				files := r.openBundle(bundle)
+				r.signAgain(files)
+				padding := strings.Repeat("x", n-len(files["manifest.json"])-len(`"note":"",`))
+				files["manifest.json"] = strings.Replace(files["manifest.json"], "{", `{"note":"`+padding+`",`, 1)
+				r.signAgain(files)
+				bundle = r.packBundle(files)
+			}
+			return r.capped(null, "verify", r.withManifestOf(bundle, n))
+		}, "larger than the limit"},
 		"files in a workspace": {499_000, 1_000_000, true, func(r *rig, n int) result {
 			for i := range n {
 				if name := r.path(fmt.Sprint(i/1000, "/", i%1000)); i%1000 == 0 {

@@ -380,6 +380,7 @@ func sessionDrill(folder string, verbs ...string) func(*rig) *drill {
 func (r *rig) retainedReport() string {
 	r.claudeLog("s1").save()
 	r.write("out/report.md", "findings")
+	r.chmod(0o755, "out/report.md")
 	r.act("done", "sessions", "delete", "s1")
 	r.remove("out")
 	return r.wantRetained("out/report.md")["out/report.md"].ID

@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	sweepShare = flag.Float64("sweep", 0, "the share of the fault points to try: 1 is all, and 0 is one of each kind for each verb")
+	sweepShare = flag.Float64("sweep", 0, "the share of the fault points to try: 1 is all, and 0 is one of each kind for a few verbs")
 	sweepSeed  = flag.Uint64("sweep-seed", 1, "chooses the sample of fault points")
 	sweepOnly  = flag.String("sweep-only", "", "try just the fault points whose names match this regular expression")
 )
@@ -121,15 +121,20 @@ func (d *drill) try(p faultPoint) (reached bool, err error) {
 	return reached, d.judge(got, unwritten)
 }
 
-// pastFaults are the points that have shown a fault, by drill. Every sample has them.
+// pastFaults are the points that have shown a fault, by drill. Every sample of that drill has them.
 var pastFaults = map[string][]faultPoint{
-	"dsh-delete":      {{ioError, "list .dsh/sessions/--project--/s1", 1}, {ioError, "open .dsh/sessions/--project--/child", 1}},
-	"forget-session":  {{ioError, "stat store/journal", 6}},
-	"import-sessions": {{ioError, "read .dsh/sessions/--project--/s2/session.jsonl.zstd", 1}},
-	"init":            {{ioError, "stat .claude", 1}},
-	"sessions-delete": {{ioError, "stat project/report.md", 1}},
-	"undo":            {{ioError, "unlock store/locks/journal", 1}},
+	"dsh-delete":       {{ioError, "list .dsh/sessions/--project--/s1", 1}, {ioError, "open .dsh/sessions/--project--/child", 1}},
+	"forget-session":   {{ioError, "stat store/journal", 6}},
+	"hook-rotate":      {{ioError, "sync store/keys", 1}},
+	"import-sessions":  {{ioError, "read .dsh/sessions/--project--/s2/session.jsonl.zstd", 1}},
+	"init":             {{ioError, "stat .claude", 1}},
+	"retained-restore": {{ioError, "chmod project/out/.wakebook-*", 1}},
+	"sessions-delete":  {{ioError, "stat project/report.md", 1}},
+	"undo":             {{ioError, "unlock store/locks/journal", 1}},
 }
+
+// quickDrills are those that run when no flag asks for more.
+var quickDrills = []string{"hook-before", "undo", "gc", "forget-path", "backup-create", "retained-restore"}
 
 // sample returns the share of the points that the flags ask for.
 func sample(name string, points []faultPoint) (some []faultPoint) {
@@ -156,6 +161,9 @@ func TestSweep(t *testing.T) {
 	})
 	all := drills()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if *sweepShare == 0 && *sweepOnly == "" && !slices.Contains(quickDrills, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			d := all[name](newRig(t))
 			points, counts := d.points(), map[fault]int{}
