@@ -65,3 +65,15 @@ func TestADamagedMirrorStopsNoOtherAndCatchesUp(t *testing.T) {
 		reader.wantMirrors(bob)
 	}
 }
+
+// Without the key, all calls have the same hash: none.
+func TestADamagedHashKeyIsReportedAndApprovesNothing(t *testing.T) {
+	r := newRig(t)
+	r.snapshot()
+	r.write(filepath.Join(r.store, "keys", "hash.key"), "short")
+	c := r.agent("one").begin("Bash", object{"command": "git push --force origin main"})
+	if wantIn(t, c.message, "hash.key is damaged"); c.decision != "ask" {
+		t.Fatalf("the hook said %+v", c.answer)
+	}
+	wantIn(t, r.exits(4, "guard", "approve", r.lastVerdict().ID).stderr, "cannot be told from any other")
+}
