@@ -97,6 +97,19 @@ func FuzzNames(f *testing.F) {
 	})
 }
 
+func TestAPaddedManifestIsRefusedEarly(t *testing.T) {
+	for blank, refused := range map[int]bool{maxBlank: false, 8 << 20: true} {
+		in := strings.NewReader(`{"schemaVersion":1,"files":[{"path":"a"}` + strings.Repeat(" ", blank) + "]}")
+		_, err := readManifest(in, 0, func(e zipfile.Entry) (zipfile.Entry, error) { return e, nil })
+		if got := err != nil && strings.Contains(err.Error(), "white space"); got != refused || !refused && err != nil {
+			t.Errorf("%d spaces: %v", blank, err)
+		}
+		if read := in.Size() - int64(in.Len()); read > 8*maxBlank {
+			t.Errorf("%d spaces: read %d bytes", blank, read)
+		}
+	}
+}
+
 func FuzzManifest(f *testing.F) {
 	f.Add([]byte(`{"schemaVersion":1,"createdAt":"2026-01-02T03:04:05Z","forgotten":["s"],"files":[{"path":"a","size":1,"sha256":"00"},{"path":"b"}]}`))
 	f.Add([]byte(`{"Files":[{"path":"a"}],"later":{"files":[]},"schemaVersion":1} `))

@@ -36,6 +36,7 @@ const (
 const (
 	maxFiles    = 500_000
 	maxManifest = 256 << 20
+	maxBlank    = 64 << 10
 	bom         = "\ufeff"
 )
 
@@ -97,7 +98,7 @@ func readManifest(r io.Reader, expect int, find func(zipfile.Entry) (zipfile.Ent
 	if start, _ := in.Peek(len(bom)); string(start) == bom {
 		_, _ = in.Discard(len(bom))
 	}
-	err := m.decode(json.NewDecoder(in), find)
+	err := m.decode(json.NewDecoder(&unpadded{from: in}), find)
 	if m.SchemaVersion > Version { // whose fields may have other types
 		return nil, fmt.Errorf("the backup was %w: it has version %d and this build reads version %d; upgrade wakebook", journal.ErrNewerFormat, m.SchemaVersion, Version)
 	}
@@ -110,6 +111,23 @@ func readManifest(r io.Reader, expect int, find func(zipfile.Entry) (zipfile.Ent
 		return nil, &zipfile.Damage{Fault: zipfile.Malformed, Entry: manifestName, Problem: fmt.Sprint("is not a backup's manifest: ", err)}
 	}
 	return m, nil
+}
+
+// unpadded refuses a long run of white space, all of which a json.Decoder would keep, and scan again after each read.
+type unpadded struct {
+	from  io.Reader
+	blank int // the length of the latest reads that held nothing else
+}
+
+func (u *unpadded) Read(p []byte) (int, error) {
+	n, err := u.from.Read(p[:min(len(p), maxBlank)])
+	if u.blank += n; len(bytes.TrimSpace(p[:n])) > 0 {
+		u.blank = 0
+	}
+	if u.blank > maxBlank {
+		return 0, fmt.Errorf("it has more than %d KiB of white space in one place", maxBlank>>10)
+	}
+	return n, err
 }
 
 func (m *Manifest) decode(in *json.Decoder, find func(zipfile.Entry) (zipfile.Entry, error)) error {
